@@ -1,0 +1,93 @@
+"""From scores to tags and events: τ₁, τ₂, median filters, gap filling and short-run removal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
+
+from rescaps_lib.errors import InputError
+from rescaps_lib.events import event_rows, event_table, seconds_to_frames
+from rescaps_lib.scores import Scores
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How frame scores become events. The steps run in the order of the fields.
+
+    Lengths are in seconds, so that one decoding means the same at any frame rate. Zero skips a step.
+    """
+
+    threshold: float = 0.5  # τ₂: a frame is active when its score is at least this
+    median_seconds: float = 0.0
+    fill_gap_seconds: float = 0.0
+    drop_run_seconds: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.threshold <= 1:
+            raise InputError(f"The threshold must be above 0 and at most 1, not {self.threshold}.")
+        if min(self.median_seconds, self.fill_gap_seconds, self.drop_run_seconds) < 0:
+            raise InputError("The lengths of a decoding cannot be negative.")
+
+
+# The paper's "dilation 10, erosion 5", in its frames of 0.332 s.
+RESCAPSNET_DECODING = Decoding(threshold=0.4, fill_gap_seconds=3.32, drop_run_seconds=1.66)
+
+
+def median_filter(active: NDArray[np.bool_], length: int) -> NDArray[np.bool_]:
+    """A majority vote over ``length`` frames (made odd) along the first axis."""
+    if length <= 1:
+        return active
+    return ndimage.uniform_filter1d(active.astype(np.float32), length | 1, axis=0, mode="nearest") > 0.5
+
+
+def drop_short_runs(active: NDArray[np.bool_], longest: int) -> NDArray[np.bool_]:
+    """Remove each run of at most ``longest`` active frames along the first axis."""
+    if longest == 0:
+        return active
+    starts_long_run = ndimage.minimum_filter1d(active, longest + 1, axis=0, mode="constant")
+    return ndimage.maximum_filter1d(
+        starts_long_run, longest + 1, axis=0, mode="constant", origin=-(longest % 2)
+    )
+
+
+def fill_gaps(active: NDArray[np.bool_], longest: int) -> NDArray[np.bool_]:
+    """Fill each gap of at most ``longest`` frames between two active frames along the first axis."""
+    if longest == 0:
+        return active
+    after_first = np.logical_or.accumulate(active)
+    before_last = np.logical_or.accumulate(active[::-1])[::-1]
+    return ~drop_short_runs(~active, longest) & after_first & before_last
+
+
+def smooth(active: NDArray[np.bool_], decoding: Decoding, frame_seconds: float) -> NDArray[np.bool_]:
+    """Every step after the threshold, on an array with frames on its first axis."""
+    active = median_filter(active, seconds_to_frames(decoding.median_seconds, frame_seconds))
+    active = fill_gaps(active, seconds_to_frames(decoding.fill_gap_seconds, frame_seconds))
+    return drop_short_runs(active, seconds_to_frames(decoding.drop_run_seconds, frame_seconds))
+
+
+def decode(scores: Scores, decoding: Decoding) -> pd.DataFrame:
+    """The event table of all the recordings."""
+    rows = []
+    for filename, frames, duration in zip(scores.filenames, scores.frames, scores.durations, strict=True):
+        active = smooth(frames >= np.float32(decoding.threshold), decoding, scores.frame_seconds)
+        rows += event_rows(active, scores.classes, scores.frame_seconds, filename, duration)
+    return event_table(rows)
+
+
+def tag(clip_scores: NDArray[np.float32], thresholds: ArrayLike) -> NDArray[np.bool_]:
+    """Tag ``(clips, classes)`` scores at τ₁. A clip where no class fires gets its top class, if any."""
+    tags = clip_scores >= np.asarray(thresholds, np.float32)
+    is_top = np.arange(clip_scores.shape[1]) == clip_scores.argmax(axis=1, keepdims=True)
+    return tags | (is_top & (clip_scores > 0) & ~tags.any(axis=1, keepdims=True))
+
+
+def best_tag_thresholds(clip_scores: NDArray[np.float32], true_tags: NDArray[np.bool_]) -> tuple[float, ...]:
+    """τ₁ for each class: the threshold in [0.1, 0.9] with the best F. A class with no clips gets 0.5."""
+    candidates = np.arange(10, 91) / 100
+    fired = clip_scores >= candidates.astype(np.float32)[:, None, None]
+    f = 2 * (fired & true_tags).sum(axis=1) / np.maximum(fired.sum(axis=1) + true_tags.sum(axis=0), 1)
+    ties = (candidates[column == column.max()] for column in f.T)
+    return tuple(float(tied[len(tied) // 2]) for tied in ties)

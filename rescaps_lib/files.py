@@ -1,0 +1,31 @@
+"""Where things are kept, and how they are written."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    """The folder for anything that can be computed again: ``RESCAPS_CACHE``, or the user's cache."""
+    return Path(os.environ.get("RESCAPS_CACHE") or platformdirs.user_cache_dir("rescaps")).expanduser()
+
+
+def data_folder() -> Path:
+    """The folder of data sets: ``RESCAPS_DATA``, or ``data`` in the cache. It may be read-only."""
+    return Path(os.environ.get("RESCAPS_DATA") or cache_folder() / "data").expanduser()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes ``path`` once it is whole, so a kill never leaves half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
