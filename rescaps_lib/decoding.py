@@ -1,11 +1,11 @@
 """From scores to tags and events: τ₁, τ₂, median filters, gap filling and short-run removal."""
 
 from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
 
 from rescaps_lib.errors import InputError
 from rescaps_lib.events import event_rows, event_table, seconds_to_frames
@@ -35,33 +35,52 @@ class Decoding:
 RESCAPSNET_DECODING = Decoding(threshold=0.4, fill_gap_seconds=3.32, drop_run_seconds=1.66)
 
 
-def median_filter(active: NDArray[np.bool_], length: int) -> NDArray[np.bool_]:
-    """A majority vote over ``length`` frames (made odd) along the first axis."""
+# Each step works along the first axis. It takes booleans, or unsigned "levels" that count how many
+# thresholds each score reaches: then one call does the step for all of those thresholds.
+Active = TypeVar("Active", bound=NDArray[Any])
+
+
+def median_filter(active: Active, length: int) -> Active:
+    """A majority vote over ``length`` frames (made odd). The first and last frames repeat outwards."""
     if length <= 1:
         return active
-    return ndimage.uniform_filter1d(active.astype(np.float32), length | 1, axis=0, mode="nearest") > 0.5
+    half = length // 2
+    padded = active[np.arange(-half, len(active) + half).clip(0, len(active) - 1)] * np.uint8(1)
+    median = np.zeros(active.shape, padded.dtype)
+    for bit in reversed(range(int(active.max()).bit_length())):  # a binary search for the median level
+        trial = median | (1 << bit)
+        votes = np.zeros(active.shape, np.min_scalar_type(length + 1))
+        for shift in range(2 * half + 1):
+            votes += (padded[shift : shift + len(active)] >= trial).view(np.uint8)
+        median = np.maximum(median, trial * (votes > half))
+    return cast(Active, median.astype(active.dtype))
 
 
-def drop_short_runs(active: NDArray[np.bool_], longest: int) -> NDArray[np.bool_]:
-    """Remove each run of at most ``longest`` active frames along the first axis."""
-    if longest == 0:
-        return active
-    starts_long_run = ndimage.minimum_filter1d(active, longest + 1, axis=0, mode="constant")
-    return ndimage.maximum_filter1d(
-        starts_long_run, longest + 1, axis=0, mode="constant", origin=-(longest % 2)
-    )
+def drop_short_runs(active: Active, longest: int) -> Active:
+    """Remove each run of at most ``longest`` active frames: an erosion, then a dilation."""
+    return _there_and_back(active, longest, np.minimum, np.maximum)
 
 
-def fill_gaps(active: NDArray[np.bool_], longest: int) -> NDArray[np.bool_]:
-    """Fill each gap of at most ``longest`` frames between two active frames along the first axis."""
-    if longest == 0:
-        return active
-    after_first = np.logical_or.accumulate(active)
-    before_last = np.logical_or.accumulate(active[::-1])[::-1]
-    return ~drop_short_runs(~active, longest) & after_first & before_last
+def fill_gaps(active: Active, longest: int) -> Active:
+    """Fill each gap of at most ``longest`` frames between active frames: a dilation, then an erosion."""
+    return _there_and_back(active, longest, np.maximum, np.minimum)
 
 
-def smooth(active: NDArray[np.bool_], decoding: Decoding, frame_seconds: float) -> NDArray[np.bool_]:
+def _there_and_back(active: Active, longest: int, there: np.ufunc, back: np.ufunc) -> Active:
+    """Slide a window of ``longest + 1`` frames twice, with silence before and after the recording."""
+    longest = min(longest, len(active))
+    silence = np.zeros((longest, *active.shape[1:]), active.dtype)
+    result = np.concatenate([silence, active, silence])
+    for combine in (there, back):
+        width = 1
+        while width <= longest:  # two windows make one of up to twice the width
+            step = min(width, longest + 1 - width)
+            result = combine(result[:-step], result[step:])
+            width += step
+    return cast(Active, result)
+
+
+def smooth(active: Active, decoding: Decoding, frame_seconds: float) -> Active:
     """Every step after the threshold, on an array with frames on its first axis."""
     active = median_filter(active, seconds_to_frames(decoding.median_seconds, frame_seconds))
     active = fill_gaps(active, seconds_to_frames(decoding.fill_gap_seconds, frame_seconds))

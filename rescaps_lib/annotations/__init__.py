@@ -1,0 +1,1 @@
+"""Reading label files."""

@@ -1,0 +1,88 @@
+"""Which names mean the same recording."""
+
+import re
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable
+
+from rescaps_lib.errors import InputError
+
+LABEL_SUFFIXES = (".txt", ".tsv", ".csv", ".ann", ".tab")
+_ENDINGS = re.compile(
+    r"(\.(wav|wave|w64|rf64|flac|ogg|oga|opus|mp3|m4a|mp4|aac|aif|aiff|au|caf|wma|webm))?"
+    r"(\.table\.\d+)?(\.selections)?"  # Raven saves a.wav's table as a.Table.1.selections.txt
+    rf"({'|'.join(map(re.escape, LABEL_SUFFIXES))})?$",
+    re.IGNORECASE,
+)
+
+
+def some(names: Iterable[object], most: int = 3) -> str:
+    """The first few names, for a message."""
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
+
+
+def match_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """Map each of ``names`` to the one of ``known`` that is the same recording, if there is one.
+
+    Equal names match first. Then file extensions, leading folders and DCASE's ``Y`` prefix are set
+    aside, as long as that leaves one candidate on each side. Otherwise the name is refused.
+
+    Examples
+    --------
+    >>> match_names(["a.txt", "b.txt"], ["audio/street/a.wav"])
+    {'a.txt': 'audio/street/a.wav'}
+    """
+    names, known = list(dict.fromkeys(names)), list(dict.fromkeys(known))
+    equal = set(names) & set(known)
+    matches = {name: name for name in names if name in equal}
+    for name_prefix, known_prefix in (("", ""), ("Y", ""), ("", "Y")):
+        if len(matches) == min(len(names), len(known)):
+            break
+        ours = {name: _parts(name, name_prefix) for name in names}
+        theirs = {name: _parts(name, known_prefix) for name in known}
+        for depth in range(min(max(map(len, side.values())) for side in (ours, theirs)), 0, -1):
+            matches |= _match_tails(ours, theirs, depth, matches)
+    return matches
+
+
+def _parts(name: str, prefix: str) -> tuple[str, ...]:
+    """A name's folders and stem, as any operating system writes them."""
+    *folders, base = re.split(r"[/\\]", unicodedata.normalize("NFC", name))
+    return (*(folder for folder in folders if folder not in ("", ".")), prefix + _ENDINGS.sub("", base))
+
+
+def _match_tails(
+    ours: dict[str, tuple[str, ...]], theirs: dict[str, tuple[str, ...]], depth: int, matches: dict[str, str]
+) -> dict[str, str]:
+    """The new matches among names whose last ``depth`` parts are equal."""
+    groups: dict[tuple[str, ...], tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, parts_of in enumerate((ours, theirs)):
+        for name, parts in parts_of.items():
+            if len(parts) >= depth:
+                groups[parts[-depth:]][side].append(name)
+    taken, found, moved = set(matches.values()), {}, []
+    for names, known in groups.values():
+        free_names = [len(ours[name]) for name in names if name not in matches]
+        free_known = [len(theirs[name]) for name in known if name not in taken]
+        if not free_names or not free_known:
+            continue
+        no_more_folders = min(free_names + free_known) == depth
+        if len(names) == len(known) == 1:
+            found[names[0]] = known[0]
+            if depth == 1 and not no_more_folders:
+                moved.append(names[0])
+        elif no_more_folders:
+            raise InputError(
+                f"The names are ambiguous: {some(names)} could be {some(known)}. "
+                "Write the same folders and extensions on both sides."
+            )
+    if moved:
+        warnings.warn(
+            f"{len(moved):,} name(s) were matched although their folders differ, "
+            f"such as {moved[0]!r} and {found[moved[0]]!r}.",
+            stacklevel=2,
+        )
+    return found
