@@ -1,0 +1,89 @@
+"""Data sets by name or by folder. Each one's module is imported when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from rescaps_lib.errors import InputError, choose
+
+if TYPE_CHECKING:
+    from rescaps_lib.datasets.base import Dataset, Split
+    from rescaps_lib.datasets.mixer import Soundscape, Sources
+    from rescaps_lib.features import FrontEnd
+
+MIXED = {"synthetic": "street", "esc10": "esc10"}  # modules with ``sources()``
+RECORDED = {"tut2017": "tut2017", "desed": "desed", "dcase2017-task4": "dcase2017"}  # and with ``load()``
+DATASETS = (*MIXED, *RECORDED)
+
+
+def load_dataset(
+    data: str | Path,
+    *,
+    front_end: str | FrontEnd = "rescapsnet",
+    fold: int | None = None,
+    clips: int | None = None,
+) -> Dataset:
+    """Load a data set as log-mels and labels.
+
+    Parameters
+    ----------
+    data
+        One of ``DATASETS``, or a folder of your own. A name wins: write ``./esc10`` for a folder so called.
+    front_end
+        One of ``FRONT_ENDS``, or its name.
+    fold
+        The fold to test on, where the data set has official ones.
+    clips
+        For ``synthetic`` and ``esc10``: how many soundscapes to train on (2,000 by default). Validation and
+        test get a fifth as many, up to 400 each. A smaller set is always the start of a larger one.
+    """
+    from rescaps_lib.features import as_front_end
+
+    front_end = as_front_end(front_end)
+    if data not in DATASETS and not (data and Path(data).expanduser().is_dir()):
+        raise InputError(
+            f"{str(data)!r} is neither a folder nor one of the data sets: {', '.join(DATASETS)}."
+        )
+    if clips is not None and data not in MIXED:
+        raise InputError(f"Only {' and '.join(MIXED)} can be made with a chosen number of clips, not {data}.")
+    if data in RECORDED:
+        return _module(RECORDED[str(data)]).load(front_end=front_end, fold=fold)
+    if fold is not None:
+        raise InputError(f"{data} has one fixed split, so there is no fold to choose.")
+    if data in MIXED:
+        return _module("mixed").load(_sources(str(data)), front_end, clips)
+    return _module("folder").load(Path(data).expanduser(), front_end)
+
+
+def soundscapes(name: str, split: str) -> Sequence[Soundscape]:
+    """The audio of ``synthetic`` or ``esc10``, in the order of its train, validation or test split.
+
+    Examples
+    --------
+    >>> soundscapes("synthetic", "test")[0].samples.shape
+    (160000,)
+    """
+    from rescaps_lib.datasets import mixed
+
+    count = choose("split", split, mixed.SIZES)
+    return mixed.scenes(_sources(name), split, count)
+
+
+def overlap_split(name: str, front_end: str | FrontEnd = "rescapsnet") -> Split:
+    """150 test soundscapes each with 1, 2, 3 and 4 events of different classes, which all sound at once."""
+    from rescaps_lib.datasets import mixed
+    from rescaps_lib.features import as_front_end
+
+    return mixed.overlap(_sources(name), as_front_end(front_end))
+
+
+def _sources(name: str) -> Sources:
+    return _module(choose("mixed data set", name, MIXED)).sources()
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")
