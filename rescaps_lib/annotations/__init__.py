@@ -1,1 +1,74 @@
-"""Reading label files."""
+"""One reader for TUT, DESED, DCASE 2017 Task 4, Audacity, Raven and spreadsheet labels."""
+
+import os
+import re
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from rescaps_lib.annotations.cells import LineError, read_text
+from rescaps_lib.annotations.columns import find_table
+from rescaps_lib.annotations.names import LABEL_SUFFIXES, match_names, some
+from rescaps_lib.annotations.rows import Entry, read_entries
+from rescaps_lib.errors import InputError
+from rescaps_lib.events import event_table
+
+__all__ = ["LABEL_SUFFIXES", "label_files", "match_names", "read_events"]
+
+# Hidden files, a Mac's archive litter, TUT's outdated copy of its labels, and prose.
+NOT_LABELS = re.compile(r"\..*|__MACOSX|non_verified|(readme|licen[cs]e|notes)\.txt", re.IGNORECASE)
+
+
+def read_events(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """Read a label file, or all the label files under a folder, as an event table.
+
+    A file that names no recording, such as Audacity's, lends its own name to its rows. An empty file
+    gives an empty table, but in a folder it stands for a recording with no events. Rows that had to
+    be repaired are reported through :mod:`warnings`.
+
+    Raises
+    ------
+    InputError
+        With the file, the line and the cause, if anything is unreadable or ambiguous.
+    """
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
+    if not path.is_dir():
+        return event_table(_read_file(path, path.name))
+    files = label_files(path)
+    if not files:
+        raise InputError(f"{path} holds no label files ({', '.join(LABEL_SUFFIXES)}).")
+    entries = []
+    for file in files:
+        recording = file.relative_to(path).as_posix()
+        entries += _read_file(file, recording) or [Entry(recording, None, None, None)]
+    distinct = dict.fromkeys(entries)
+    if repeats := len(entries) - len(distinct):
+        warnings.warn(f"{path}: {repeats:,} row(s) are in more than one file, and count once.", stacklevel=2)
+    return event_table(distinct)
+
+
+def label_files(folder: Path) -> list[Path]:
+    """The files under a folder that should hold labels, in order."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in LABEL_SUFFIXES
+        and not any(map(NOT_LABELS.fullmatch, path.relative_to(folder).parts))
+        and path.is_file()
+    )
+
+
+def _read_file(path: Path, recording: str) -> list[Entry]:
+    try:
+        table = find_table(read_text(path))
+        entries, problems = read_entries(table, recording)
+    except InputError as error:
+        raise InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
+    for doubt in table.doubts:
+        warnings.warn(f"{path}: {doubt}.", stacklevel=3)
+    for problem, lines in problems.items():
+        warnings.warn(f"{path}, line{'s' * (len(lines) > 1)} {some(lines, 5)}: {problem}.", stacklevel=3)
+    return entries

@@ -6,15 +6,18 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 
+from rescaps_lib.audio import AUDIO_SUFFIXES
 from rescaps_lib.errors import InputError
 
 LABEL_SUFFIXES = (".txt", ".tsv", ".csv", ".ann", ".tab")
-_ENDINGS = re.compile(
-    r"(\.(wav|wave|w64|rf64|flac|ogg|oga|opus|mp3|m4a|mp4|aac|aif|aiff|au|caf|wma|webm))?"
-    r"(\.table\.\d+)?(\.selections)?"  # Raven saves a.wav's table as a.Table.1.selections.txt
-    rf"({'|'.join(map(re.escape, LABEL_SUFFIXES))})?$",
-    re.IGNORECASE,
-)
+_AUDIO, _LABELS = ("|".join(map(re.escape, suffixes)) for suffixes in (AUDIO_SUFFIXES, LABEL_SUFFIXES))
+# Raven saves the table of a.wav as a.Table.1.selections.txt.
+_ENDINGS = re.compile(rf"({_AUDIO})?(\.table\.\d+)?(\.selections)?({_LABELS})?$", re.IGNORECASE)
+
+
+def is_audio_name(text: str) -> bool:
+    """Whether some text ends like the name of an audio file."""
+    return text.strip().lower().endswith(tuple(AUDIO_SUFFIXES))
 
 
 def some(names: Iterable[object], most: int = 3) -> str:
@@ -50,7 +53,7 @@ def match_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 
 def _parts(name: str, prefix: str) -> tuple[str, ...]:
     """A name's folders and stem, as any operating system writes them."""
-    *folders, base = re.split(r"[/\\]", unicodedata.normalize("NFC", name))
+    *folders, base = re.split(r"[/\\]", unicodedata.normalize("NFKC", name))
     return (*(folder for folder in folders if folder not in ("", ".")), prefix + _ENDINGS.sub("", base))
 
 
