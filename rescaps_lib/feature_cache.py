@@ -16,7 +16,7 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from rescaps_lib.audio import Samples, stream_audio
+from rescaps_lib.audio import Samples, open_audio, stream_audio
 from rescaps_lib.errors import InputError
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.files import cache_folder, replacing
@@ -60,7 +60,7 @@ def file_digest(path: Path) -> str:
     """The SHA-256 of a file's bytes, which are read again only if the file has been touched."""
 
     def read() -> bytes:
-        with path.open("rb") as file:
+        with open_audio(path) as file:
             return hashlib.file_digest(file, "sha256").digest()
 
     status = path.stat()

@@ -91,12 +91,12 @@ class FrontEnd:
     def log_mel(self, samples: NDArray[np.floating]) -> NDArray[np.float32]:
         """Mono samples at ``sample_rate`` to ``(frames, n_mels)``, on an absolute scale.
 
-        Frame ``i`` is centred on sample ``i * hop_length``. There is a frame for each whole hop, and at least one.
+        Frame ``i`` is centred on sample ``i * hop_length``. Each whole hop has a frame; there is always one.
         """
         return np.concatenate(list(self.stream([samples])))
 
     def stream(self, blocks: Iterable[NDArray[np.floating]]) -> Iterator[NDArray[np.float32]]:
-        """:meth:`log_mel` of a recording that arrives in blocks, as consecutive ``(frames, n_mels)`` pieces."""
+        """:meth:`log_mel` of a recording that arrives in blocks, in pieces of ``(frames, n_mels)``."""
         hop, half = self.hop_length, self.n_fft // 2
         pending = np.zeros(half, np.float32)  # starts where the next frame does
         started = False
