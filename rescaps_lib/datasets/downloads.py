@@ -77,8 +77,9 @@ def require(folder: Path, parts: Sequence[Part], *, script: str) -> list[Path]:
 def fetch(folder: Path, parts: Sequence[Part]) -> list[Path]:
     """Download, verify and unpack each missing part that has a URL. Returns :func:`files_under` the folder."""
     files = files_under(folder)
-    missing = [part for part in parts if part.urls and not part.is_whole(files)]
-    for part in missing:
+    for part in parts:
+        if not part.urls or part.is_whole(files):
+            continue
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
@@ -88,7 +89,8 @@ def fetch(folder: Path, parts: Sequence[Part]) -> list[Path]:
                 f"Cannot save {part.name} in {folder}: {error.strerror or error}. "
                 "Set RESCAPS_DATA to a folder that can be written to and has room."
             ) from error
-    return files_under(folder) if missing else files
+        files = files_under(folder)  # one archive may hold several parts
+    return files
 
 
 def _install(part: Part, scratch: Path, folder: Path) -> None:
