@@ -1,6 +1,8 @@
 """Block diagrams of models."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from math import hypot
 
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
@@ -29,7 +31,7 @@ def diagram(
     paths
         Chains of names. An arrow joins each name to the next.
     skips
-        Pairs of names, joined by a curved arrow that clears the boxes between them.
+        Pairs of names in one row, joined by an arrow that arches over the boxes between them.
     groups
         The names in each group share a colour. The other boxes are grey.
     """
@@ -55,8 +57,12 @@ def diagram(
         ax.add_patch(boxes[name])
         ax.text(x, y, text, ha="center", va="center", fontsize=9)
 
-    straight = [(path[i], path[i + 1], 0.0) for path in paths for i in range(len(path) - 1)]
-    for start, end, bend in straight + [(start, end, -0.3) for start, end in skips]:
+    column_inches = made.get_figwidth() / (max(columns) - min(columns) + 1)
+    arrows = [(start, end, 0.0) for path in paths for start, end in pairwise(path)]
+    for start, end in skips:
+        across, down = (blocks[end][axis] - blocks[start][axis] for axis in (0, 1))
+        arrows.append((start, end, -1.7 * row_inches / hypot(across * column_inches, down * row_inches)))
+    for start, end, bend in arrows:
         ax.add_patch(
             FancyArrowPatch(
                 blocks[start][:2],

@@ -1,0 +1,39 @@
+title: Capsules for Sound Event Detection
+author: the rescaps contributors
+copyright: "2027"
+logo: ""
+
+execute:
+  execute_notebooks: "off"  # book/_ext/chapters.py executes them, two at a time
+  stderr_output: warn
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath, substitution]
+
+html:
+  favicon: book/_static/favicon.svg
+
+repository:
+  url: ""  # set RESCAPS_REPOSITORY=owner/name for Colab buttons, as the Pages workflow does
+
+sphinx:
+  local_extensions:
+    chapters: book/_ext
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+  recursive_update: true
+  config:
+    include_patterns: ["book/**"]
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_copy_source: false
+    html_theme_options:
+      use_download_button: false
+      use_fullscreen_button: false
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    myst_heading_anchors: 3
+    nb_merge_streams: true
+    nb_render_markdown_format: myst

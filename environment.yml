@@ -1,0 +1,13 @@
+# conda env create -f environment.yml && conda activate rescaps
+# Then `jupyter-book build .` builds the book, and `pytest` runs the tests.
+name: rescaps
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - ffmpeg
+  - pip
+  - pip:
+      - --constraint constraints.txt
+      - --editable .[dev]

@@ -1,0 +1,7 @@
+"""Controls that work in a static page, with no kernel or network, and as ipywidgets in a live notebook."""
+
+from rescaps_lib.widgets.controls import Choice, Control, Slider, control
+from rescaps_lib.widgets.explorer import explore
+from rescaps_lib.widgets.recordings import explore_file, explore_upload
+
+__all__ = ["Choice", "Control", "Slider", "control", "explore", "explore_file", "explore_upload"]
