@@ -11,6 +11,8 @@ from rescaps_lib.errors import InputError
 from rescaps_lib.events import event_rows, event_table, seconds_to_frames
 from rescaps_lib.scores import Scores
 
+LONGEST_STEP_SECONDS = 600
+
 
 @dataclass(frozen=True)
 class Decoding:
@@ -27,8 +29,11 @@ class Decoding:
     def __post_init__(self) -> None:
         if not 0 < self.threshold <= 1:
             raise InputError(f"The threshold must be above 0 and at most 1, not {self.threshold}.")
-        if min(self.median_seconds, self.fill_gap_seconds, self.drop_run_seconds) < 0:
-            raise InputError("The lengths of a decoding cannot be negative.")
+        lengths = (self.median_seconds, self.fill_gap_seconds, self.drop_run_seconds)
+        if not all(0 <= seconds <= LONGEST_STEP_SECONDS for seconds in lengths):
+            raise InputError(
+                f"The lengths of a decoding must be between 0 and {LONGEST_STEP_SECONDS} seconds."
+            )
 
 
 # The paper's "dilation 10, erosion 5", in its frames of 0.332 s.

@@ -32,9 +32,21 @@ def timed(events: pd.DataFrame) -> pd.DataFrame:
     return events.dropna(subset=["onset", "offset", "event_label"])
 
 
+def with_empty_clips(events: pd.DataFrame, filenames: Iterable[str]) -> pd.DataFrame:
+    """Add a row for each recording that has none, to say that it was heard and held nothing."""
+    present = set(events["filename"])
+    empty = [(name, None, None, None) for name in filenames if name not in present]
+    return event_table([*events[COLUMNS].itertuples(index=False), *empty])
+
+
 def frames_to_seconds(frames: ArrayLike, frame_seconds: float) -> NDArray[np.float64]:
-    """When each frame starts, to the microsecond: 35 * 0.2 must not come out above 7."""
+    """When each frame starts, to the microsecond: 100 * 0.07 must not come out above 7."""
     return np.round(np.asarray(frames) * frame_seconds, 6)
+
+
+def frame_edges(n_frames: int, frame_seconds: float, duration: float) -> NDArray[np.float64]:
+    """The start of each frame that lies within a recording, then the end of the last one."""
+    return np.unique(np.minimum(frames_to_seconds(np.arange(n_frames + 1), frame_seconds), duration))
 
 
 def seconds_to_frames(seconds: float, frame_seconds: float) -> int:

@@ -3,6 +3,7 @@
 import os
 import re
 import warnings
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -35,19 +36,13 @@ def read_events(path: str | os.PathLike[str]) -> pd.DataFrame:
     path = Path(path)
     if not path.exists():
         raise InputError(f"There is no file or folder {path}.")
-    if not path.is_dir():
-        return event_table(_read_file(path, path.name))
-    files = label_files(path)
-    if not files:
-        raise InputError(f"{path} holds no label files ({', '.join(LABEL_SUFFIXES)}).")
-    entries = []
-    for file in files:
-        recording = file.relative_to(path).as_posix()
-        entries += _read_file(file, recording) or [Entry(recording, None, None, None)]
-    distinct = dict.fromkeys(entries)
-    if repeats := len(entries) - len(distinct):
-        warnings.warn(f"{path}: {repeats:,} row(s) are in more than one file, and count once.", stacklevel=2)
-    return event_table(distinct)
+    entries = _read_folder(path) if path.is_dir() else _read_file(path, path.name)
+    spellings = defaultdict(list)
+    for label in sorted({entry.label for entry in entries if entry.label}):
+        spellings[re.sub(r"[\s_.-]", "", label.casefold())].append(label)
+    if alike := [labels for labels in spellings.values() if len(labels) > 1]:
+        warnings.warn(f"{path}: labels that look alike stay different classes: {some(alike)}.", stacklevel=2)
+    return event_table(entries)
 
 
 def label_files(folder: Path) -> list[Path]:
@@ -59,6 +54,22 @@ def label_files(folder: Path) -> list[Path]:
         and not any(map(NOT_LABELS.fullmatch, path.relative_to(folder).parts))
         and path.is_file()
     )
+
+
+def _read_folder(folder: Path) -> list[Entry]:
+    files = label_files(folder)
+    if not files:
+        raise InputError(f"{folder} holds no label files ({', '.join(LABEL_SUFFIXES)}).")
+    entries = []
+    for file in files:
+        recording = file.relative_to(folder).as_posix()
+        entries += _read_file(file, recording) or [Entry(recording, None, None, None)]
+    distinct = list(dict.fromkeys(entries))
+    if repeats := len(entries) - len(distinct):
+        warnings.warn(
+            f"{folder}: {repeats:,} row(s) are in more than one file, and count once.", stacklevel=3
+        )
+    return distinct
 
 
 def _read_file(path: Path, recording: str) -> list[Entry]:

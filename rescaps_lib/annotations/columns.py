@@ -26,11 +26,11 @@ ROLES = {
     "label": (
         "eventlabels?",
         "labels?|annotation",
-        "(event|sound)?(class|type)(es|name|label)?|tags?|category|species|event|sound",
+        "(event|sound)?(class|type)(es|name|label)?|tags?|category|species|commonname|event|sound",
     ),
 }
 NEVER_LABELS = re.compile(
-    "|view|channel|index|id|unnamed|notes?|comments?|score|confidence|probability|endfile|endpath"
+    "|view|channel|index|id|unnamed|notes?|comments?|remarks?|score|confidence|probability|endfile|endpath"
 )
 
 # Files without a header, by their number of columns: Audacity's, DCASE's and TUT's.
@@ -51,6 +51,7 @@ class Table:
     rows: list[Row]
     columns: dict[str, int]  # the place of each role that the file has
     width: int
+    delimiter: str
     lists_labels: bool = False  # a cell may hold several tags, as DESED's event_labels does
     doubts: tuple[str, ...] = ()
 
@@ -70,7 +71,7 @@ def find_table(text: str) -> Table:
     for line, cells in rows[: -len(body) - 1]:
         if len(cells) == len(header.cells) and _has_times(cells):
             raise LineError(line, f"there is data above the header, which is on line {header.line}.")
-    return _with_header(header, [row for row in body if row.cells != header.cells])
+    return _with_header(header, [row for row in body if row.cells != header.cells], delimiter)
 
 
 def _plain(name: str) -> str:
@@ -95,7 +96,7 @@ def _has_times(cells: list[str]) -> bool:
     return any(TIME.fullmatch(first) and TIME.fullmatch(second) for first, second in pairwise(cells))
 
 
-def _with_header(header: Row, rows: list[Row]) -> Table:
+def _with_header(header: Row, rows: list[Row], delimiter: str) -> Table:
     names, doubts = header.cells, []
     example = {k: cell for row in reversed(rows) for k, cell in enumerate(row.cells[: len(names)]) if cell}
     filled = [name if k in example else "" for k, name in enumerate(names)]
@@ -132,7 +133,7 @@ def _with_header(header: Row, rows: list[Row]) -> Table:
     lists_labels = "label" in columns and _plain(names[columns["label"]]).endswith(
         ("labels", "tags", "classes")
     )
-    return Table(rows, columns, len(names), lists_labels, tuple(doubts))
+    return Table(rows, columns, len(names), delimiter, lists_labels, tuple(doubts))
 
 
 def _without_header(text: str) -> Table:
@@ -140,7 +141,7 @@ def _without_header(text: str) -> Table:
     delimiter = next((d for d in present if re.search(rf'\d[" ]*{d}[" ]*[\d.]', text)), present[0])
     rows = [row for row in split_rows(text, delimiter) if row.cells[0] != "\\"]  # Audacity's frequencies
     if not rows:
-        return Table([], {}, 0)
+        return Table([], {}, 0, delimiter)
     start = next(
         (k for k, row in enumerate(rows) if _has_times(row.cells) or is_audio_name(row.cells[0])), None
     )
@@ -152,7 +153,7 @@ def _without_header(text: str) -> Table:
     rows = rows[start:]
     first = next((row for row in rows if _has_times(row.cells)), None)
     if first is None:
-        return _names_and_tags(rows)
+        return Table(rows, _name_and_tag_columns(rows), 2, delimiter)
     width = max(k for k, cell in enumerate(first.cells, 1) if cell)
     columns = LAYOUTS.get(width)
     if (
@@ -163,17 +164,17 @@ def _without_header(text: str) -> Table:
         raise LineError(first.line, f"it is not clear what these {width} columns hold. {HEADER_ADVICE}")
     if width == 3 and not TIME.fullmatch(first.cells[0]):
         raise LineError(first.line, f"{first.cells[0]!r} could be a file name or a label. {HEADER_ADVICE}")
-    return Table(rows, columns, max(width, 3))
+    return Table(rows, columns, max(width, 3), delimiter)
 
 
-def _names_and_tags(rows: list[Row]) -> Table:
+def _name_and_tag_columns(rows: list[Row]) -> dict[str, int]:
     """A list of files. A second column holds tags, unless it is TUT's scene, which repeats the folder."""
     seconds = [(line, cells[0], cells[1]) for line, cells in rows if any(cells[1:])]
     if all(name.split("/")[-2:-1] == [second] and name.startswith("audio/") for _, name, second in seconds):
-        return Table(rows, {"filename": 0}, 2)
+        return {"filename": 0}
     for line, _, tag in seconds:
         if "," in tag:
             raise LineError(
                 line, f"{tag!r} could be one label or several. Add a header: event_label or event_labels."
             )
-    return Table(rows, {"filename": 0, "label": 1}, 2)
+    return {"filename": 0, "label": 1}

@@ -44,14 +44,14 @@ def match_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     for name_prefix, known_prefix in (("", ""), ("Y", ""), ("", "Y")):
         if len(matches) == min(len(names), len(known)):
             break
-        ours = {name: _parts(name, name_prefix) for name in names}
-        theirs = {name: _parts(name, known_prefix) for name in known}
+        ours = {name: name_parts(name, name_prefix) for name in names}
+        theirs = {name: name_parts(name, known_prefix) for name in known}
         for depth in range(min(max(map(len, side.values())) for side in (ours, theirs)), 0, -1):
             matches |= _match_tails(ours, theirs, depth, matches)
     return matches
 
 
-def _parts(name: str, prefix: str) -> tuple[str, ...]:
+def name_parts(name: str, prefix: str = "") -> tuple[str, ...]:
     """A name's folders and stem, as any operating system writes them."""
     *folders, base = re.split(r"[/\\]", unicodedata.normalize("NFKC", name))
     return (*(folder for folder in folders if folder not in ("", ".")), prefix + _ENDINGS.sub("", base))
@@ -67,13 +67,18 @@ def _match_tails(
             if len(parts) >= depth:
                 groups[parts[-depth:]][side].append(name)
     taken, found, moved = set(matches.values()), {}, []
+    # Once other names agree on the next folder up, dog/1.wav is not cat/1.wav.
+    folders_count = any(
+        len(ours[name]) > depth and ours[name][-depth - 1 :] == theirs[partner][-depth - 1 :]
+        for name, partner in matches.items()
+    )
     for names, known in groups.values():
         free_names = [len(ours[name]) for name in names if name not in matches]
         free_known = [len(theirs[name]) for name in known if name not in taken]
         if not free_names or not free_known:
             continue
         no_more_folders = min(free_names + free_known) == depth
-        if len(names) == len(known) == 1:
+        if len(names) == len(known) == 1 and (no_more_folders or not folders_count):
             found[names[0]] = known[0]
             if depth == 1 and not no_more_folders:
                 moved.append(names[0])

@@ -13,6 +13,7 @@ from rescaps_lib.annotations.names import is_audio_name
 UNLABELLED = "unlabelled"
 MOST_SECONDS = 1_000_000
 NO_TIME = {"", "na", "nan", "n/a", "null", "none"}
+THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 YOUTUBE_SPAN = re.compile(r"_(\d+\.\d+)_(\d+\.\d+)(\.[a-z]\w+)?$")
 
 REVERSED = "the offset is before the onset, so the row counts only as a tag"
@@ -97,7 +98,7 @@ def _entries(row: Row, table: Table, recording: str, problems: Problems) -> Iter
 def _repaired(entry: Entry, line: int, problems: Problems) -> Entry:
     if entry.onset is None or entry.offset is None:
         return entry
-    if not abs(entry.onset) <= MOST_SECONDS >= abs(entry.offset):
+    if not (abs(entry.onset) <= MOST_SECONDS and abs(entry.offset) <= MOST_SECONDS):
         raise LineError(line, f"a time is past the limit of {MOST_SECONDS:,} s. Is it in seconds?")
     if entry.offset < entry.onset:
         problems[REVERSED].append(line)
@@ -109,19 +110,15 @@ def _repaired(entry: Entry, line: int, problems: Problems) -> Entry:
 
 
 def _check_decimal_marks(table: Table) -> None:
-    """Refuse 1,234 where it may well be more than a thousand."""
-    times = [
-        (row.line, _cell(row, table, role)) for row in table.rows for role in ("onset", "offset", "duration")
-    ]
+    """Refuse 1,234 and 1.234 where the file's other times suggest that they mean thousands."""
+    times = [(row.line, _cell(row, table, role)) for row in table.rows for role in ("onset", "offset")]
     commas, points = ([(line, cell) for line, cell in times if mark in cell] for mark in ",.")
-    for marked, rivals in ((commas, points), (points, commas)):
-        if marked and all(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell) for _, cell in marked):
-            whole = sum(cell.isdigit() and cell != "0" for _, cell in times)
-            if rivals or (marked is commas and whole >= len(marked)):
-                line, cell = marked[0]
-                raise LineError(
-                    line, f"{cell!r} could be a decimal or thousands. Write every time like 1234.5."
-                )
+    # Semicolons are the sign of a decimal comma. Elsewhere it is doubtful among whole numbers too.
+    mostly_whole = table.delimiter != ";" and len(commas) <= len(times) / 2
+    for marked, doubtful in ((commas, points or mostly_whole), (points, commas)):
+        if marked and doubtful and all(THOUSANDS.fullmatch(cell) for _, cell in marked):
+            line, cell = marked[0]
+            raise LineError(line, f"{cell!r} could be a decimal or thousands. Write every time like 1234.5.")
 
 
 def _one_view_of_each_selection(table: Table) -> list[Row]:

@@ -5,9 +5,11 @@ since its ratios are NaN or huge in the corner cases. It is imported late, becau
 """
 
 import math
+import sys
+import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -17,13 +19,16 @@ from rescaps_lib.errors import InputError
 from rescaps_lib.events import timed
 from rescaps_lib.metrics.counts import Counts
 
+# sed_eval's helper library says this on import, and a user can do nothing about it.
+warnings.filterwarnings("ignore", message="pkg_resources is deprecated")
+
 COLLAR_SECONDS = 0.2
 COLLAR_SHARE = 0.2  # of an event's length, for its offset: DESED's rule, where sed_eval's default is 0.5
 MICROSECONDS = 1_000_000
 MOST_RIVALS = 1_000  # detections of one class that start within the collar of one event
+MOST_LABELS = 4_000  # in one recording, on both sides together
 
-TRUE, PREDICTED = 0, 1
-Mix = frozenset[tuple[int, str]]  # what is in one segment or clip: (TRUE or PREDICTED, label) pairs
+Mix = frozenset[tuple[int, str]]  # what is in one segment or clip: (0 if true or 1 if predicted, label) pairs
 
 
 def count_tags(reference: pd.DataFrame, estimate: pd.DataFrame, classes: Sequence[str]) -> Counts:
@@ -32,7 +37,7 @@ def count_tags(reference: pd.DataFrame, estimate: pd.DataFrame, classes: Sequenc
     for side, events in enumerate((reference, estimate)):
         for filename, _, _, label in _rows(events):
             clips[filename].add((side, label))
-    return _count_mixes(Counter(map(frozenset, clips.values())), classes)
+    return _count_mixes(Counter(map(_mix, clips.values())), classes)
 
 
 def count_segments(
@@ -55,6 +60,15 @@ def count_segments(
             if next_second > second:
                 mixes[frozenset(sounding)] += next_second - second
     return _count_mixes(mixes, classes)
+
+
+def _mix(sounds: Collection[tuple[int, str]]) -> Mix:
+    if len(sounds) > MOST_LABELS:
+        raise InputError(
+            f"One recording has {len(sounds):,} different labels, counting both sides. "
+            f"The limit is {MOST_LABELS:,}. Is the label column the right one?"
+        )
+    return frozenset(sounds)
 
 
 def _count_mixes(mixes: Counter[Mix], classes: Sequence[str]) -> Counts:
@@ -81,7 +95,6 @@ def count_events(reference: pd.DataFrame, estimate: pd.DataFrame, classes: Seque
     It would compare every pair of events in a file. Here it sees only those that start close together.
     """
     from sed_eval.sound_event import EventBasedMetrics
-    from sed_eval.util import bipartite_match
 
     collar = round(COLLAR_SECONDS * MICROSECONDS)
     true, predicted = _by_recording_and_class(reference), _by_recording_and_class(estimate)
@@ -104,12 +117,24 @@ def count_events(reference: pd.DataFrame, estimate: pd.DataFrame, classes: Seque
                 for k in near
                 if EventBasedMetrics.validate_offset(event, detections[k], collar, COLLAR_SHARE)
             ]
-        hits[label] += len(bipartite_match(fits))
+        hits[label] += _most_pairs(fits)
     n_hits, n_true, n_predicted = (
         np.array([[counter[label] for label in classes]], int)
         for counter in (hits, *(Counter(timed(events)["event_label"]) for events in (reference, estimate)))
     )
     return Counts(n_hits, n_predicted - n_hits, n_true - n_hits, np.zeros(1, int))
+
+
+def _most_pairs(fits: dict[int, list[int]]) -> int:
+    """How many events can each have a detection of their own, among those that fit them."""
+    from sed_eval.util import bipartite_match
+
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + len(fits))  # it recurses once for each event in a chain of rivals
+    try:
+        return len(bipartite_match(fits))
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def _by_recording_and_class(events: pd.DataFrame) -> dict[tuple[str, str], list[dict[str, int]]]:

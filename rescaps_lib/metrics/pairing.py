@@ -31,6 +31,16 @@ def pair_recordings(names: Collection[str], clips: Collection[str]) -> dict[str,
     return matches
 
 
+def report_absent(clips: Collection[str], processed: set[str]) -> None:
+    """Say which of the reference's recordings the estimate never mentions."""
+    if absent := [clip for clip in clips if clip not in processed]:
+        warnings.warn(
+            f"{len(absent):,} of the reference's {len(clips):,} recording(s) are not in the estimate, "
+            f"and count as having no detections: {some(absent)}.",
+            stacklevel=2,
+        )
+
+
 def renamed(events: pd.DataFrame, matches: dict[str, str]) -> pd.DataFrame:
     """The rows of the matched recordings, under their partners' names."""
     return events.assign(filename=events["filename"].map(matches)).dropna(subset="filename")

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rescaps_lib.annotations.names import match_names, some
+from rescaps_lib.annotations.names import match_names
 from rescaps_lib.errors import InputError
 from rescaps_lib.events import timed
 from rescaps_lib.metrics.counts import Counts
 from rescaps_lib.metrics.judge import count_events, count_segments, count_tags
-from rescaps_lib.metrics.pairing import choose_classes, labels_of, pair_recordings, renamed
+from rescaps_lib.metrics.pairing import choose_classes, labels_of, pair_recordings, renamed, report_absent
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,13 @@ class Report:
 
     overall: dict[str, float]
     per_class: pd.DataFrame  # indexed by label
+
+    def __str__(self) -> str:
+        overall = "\n".join(f"{name:<18}{value:7.4f}" for name, value in self.overall.items())
+        # A label is shown as text, whatever control characters it holds.
+        table = self.per_class.rename(index=lambda label: label if str(label).isprintable() else repr(label))
+        per_class = table.rename_axis(None).to_string(float_format="{:.4f}".format, na_rep="-")
+        return overall if table.empty else f"{overall}\n\n{per_class}"
 
 
 def score(
@@ -61,13 +68,7 @@ def score(
     matches = pair_recordings(
         dict.fromkeys([*estimate["filename"].unique(), *tags["filename"].unique()]), clips
     )
-    processed = {*matches.values(), *durations}
-    if absent := [clip for clip in clips if clip not in processed]:
-        warnings.warn(
-            f"{len(absent):,} of the reference's {len(clips):,} recording(s) are not in the estimate, "
-            f"and count as having no detections: {some(absent)}.",
-            stacklevel=2,
-        )
+    report_absent(clips, {*matches.values(), *durations})
     estimate, tags = renamed(estimate, matches), renamed(tags, matches)
     classes = choose_classes(labels_of(reference), labels_of(estimate) | labels_of(tags), classes)
     reference, estimate, tags = (t[t["event_label"].isin(classes)] for t in (reference, estimate, tags))

@@ -1,0 +1,61 @@
+"""``rescaps score``."""
+
+import json
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from rescaps_lib.metrics import Report
+
+ALWAYS_IN_JSON = ("tagging_f", "segment_f", "segment_er", "segment_macro_f", "event_f", "event_macro_f")
+
+
+def score(
+    reference: Annotated[Path, typer.Argument(help="The true labels: a file, or a folder of label files.")],
+    estimate: Annotated[
+        Path, typer.Argument(help="Detected events in any label format, or frame scores, which add PSDS.")
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
+    threshold: Annotated[
+        float | None, typer.Option(help="Where frame scores become events, for all but PSDS.  [default: 0.5]")
+    ] = None,
+) -> None:
+    """Score detected events against true labels."""
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            report = _score_files(reference, estimate, threshold)
+        finally:
+            for message in dict.fromkeys(
+                str(each.message) for each in caught if each.category is UserWarning
+            ):
+                typer.echo(f"Warning: {message}", err=True)
+    typer.echo(_as_json(report) if as_json else report)
+
+
+def _score_files(reference: Path, estimate: Path, threshold: float | None) -> "Report":
+    from rescaps_lib import metrics
+    from rescaps_lib.annotations import read_events
+    from rescaps_lib.decoding import Decoding, decode
+    from rescaps_lib.errors import InputError
+    from rescaps_lib.events import timed, with_empty_clips
+    from rescaps_lib.exports import frame_tables, read_frame_scores
+
+    true = read_events(reference)
+    if not frame_tables(estimate):
+        if threshold is not None:
+            raise InputError(f"--threshold is for frame scores, and {estimate} holds none.")
+        return metrics.score(true, read_events(estimate))
+    decoding = Decoding() if threshold is None else Decoding(threshold)
+    scores = read_frame_scores(estimate)
+    report = metrics.score(true, with_empty_clips(decode(scores, decoding), scores.filenames))
+    extra = {} if timed(true).empty else metrics.psds(scores, true)
+    return metrics.Report(report.overall | extra | {"threshold": decoding.threshold}, report.per_class)
+
+
+def _as_json(report: "Report") -> str:
+    per_class = report.per_class.astype(object).where(report.per_class.notna(), None)
+    result = dict.fromkeys(ALWAYS_IN_JSON) | report.overall | {"per_class": per_class.to_dict("index")}
+    return json.dumps(result, indent=2, allow_nan=False)

@@ -1,0 +1,158 @@
+"""The polyphonic sound detection score (PSDS), over every threshold.
+
+``sed_scores_eval`` turns counts into curves and the score. Its own counting takes time and memory
+that grow with the cube of a recording's length, and fails on pandas 3, so the same counts are made
+here, in one pass. The recordings lie end to end on one line of whole microseconds.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rescaps_lib.annotations.names import some
+from rescaps_lib.errors import InputError
+from rescaps_lib.events import frame_edges, timed
+from rescaps_lib.metrics.judge import MICROSECONDS
+from rescaps_lib.metrics.pairing import choose_classes, labels_of, pair_recordings, report_absent
+from rescaps_lib.scores import Scores
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What counts as a detection, in ``sed_scores_eval``'s terms."""
+
+    dtc_threshold: float  # the share of a detection that must lie in events, or it is a false alarm
+    gtc_threshold: float  # the share of an event that such detections must cover, or it is missed
+    cttc_threshold: float | None = None  # the share of a false alarm in another class that is a confusion
+    alpha_ct: float = 0.0  # the cost of confusions
+
+
+# DCASE Task 4's two scenarios: the first rewards exact times, the second the right class.
+SCENARIOS = {"psds1": Scenario(0.7, 0.7), "psds2": Scenario(0.1, 0.1, cttc_threshold=0.3, alpha_ct=0.5)}
+
+
+def psds(scores: Scores, reference: pd.DataFrame) -> dict[str, float]:
+    """``psds1`` and ``psds2``, up to 100 false alarms an hour, with a cost of 1 for unevenness of classes.
+
+    Events of one class that overlap or touch are joined. A class with no events is left out.
+    """
+    from sed_scores_eval import intersection_based
+
+    clips = dict.fromkeys(reference["filename"])
+    matches = pair_recordings(scores.filenames, clips)
+    report_absent(clips, set(matches.values()))
+    events = timed(reference).query("offset > onset and offset > 0")
+    if events.empty:
+        raise InputError("PSDS needs a reference with the times of some events.")
+    if idle := set(scores.classes) - labels_of(events):
+        warnings.warn(f"PSDS leaves out classes with no events: {some(sorted(idle), 10)}.", stacklevel=2)
+    classes = choose_classes(labels_of(events), set(scores.classes) - idle, None)
+
+    stride = np.ceil(max(scores.durations.max(), events["offset"].max()) + 1) * MICROSECONDS
+    start_of = {clip: index * stride for index, clip in enumerate(clips)}
+    kept = [index for index, name in enumerate(scores.filenames) if name in matches]
+    times, frames = _end_to_end(scores, kept, [start_of[matches[scores.filenames[k]]] for k in kept])
+    truth = {
+        str(k): _joined(events[events["event_label"] == label], start_of) for k, label in enumerate(classes)
+    }
+    detections = {
+        str(k): _detections(times, frames[:, scores.classes.index(label)] if label in scores.classes else [])
+        for k, label in enumerate(classes)
+    }
+    results = {}
+    for name, scenario in SCENARIOS.items():
+        if len(classes) == 1:  # there is no other class to confuse it with
+            scenario = Scenario(scenario.dtc_threshold, scenario.gtc_threshold)
+        results[name], *_ = intersection_based.psds(
+            scores=None,
+            deltas={"all": {k: _changes(detections[k], k, truth, scenario) for k in truth}},
+            ground_truth={"all": [(*span, k) for k in truth for span in truth[k].T / MICROSECONDS]},
+            audio_durations={"all": scores.durations[kept].sum()},
+            alpha_st=1.0,
+            max_efpr=100.0,
+            **vars(scenario),
+        )
+    return {name: float(value) for name, value in results.items()}
+
+
+def _end_to_end(scores: Scores, kept: Sequence[int], starts: Sequence[float]) -> tuple[Array, Array]:
+    """Each frame's onset and scores, with a frame that is never active after each recording."""
+    times, frames = [], []
+    for index, start in zip(kept, starts, strict=True):
+        edges = frame_edges(len(scores.frames[index]), scores.frame_seconds, scores.durations[index])
+        times.append(start + np.round(edges * MICROSECONDS))
+        frames += [scores.frames[index][: len(edges) - 1], np.full((1, len(scores.classes)), -np.inf, "f")]
+    return np.concatenate(times), np.concatenate(frames)
+
+
+def _joined(events: pd.DataFrame, start_of: dict[str, float]) -> Array:
+    """One class's onsets and offsets as ``(2, events)``, in order and apart."""
+    spans = np.round(events[["onset", "offset"]].to_numpy().T.clip(0) * MICROSECONDS)
+    onsets, offsets = np.sort(spans + [start_of[name] for name in events["filename"]])
+    apart = onsets[1:] > offsets[:-1]
+    return np.stack([onsets[np.r_[True, apart]], offsets[np.r_[apart, True]]])
+
+
+def _detections(times: Array, frames: Any) -> Array:
+    """Every run that any threshold gives: its onset, its offset, and the thresholds ``(low, high]``."""
+
+    def close_runs() -> Iterator[tuple[float, float, float, float]]:
+        open_runs = [(-np.inf, 0.0)]
+        for now, level in zip(times.tolist(), np.asarray(frames).tolist(), strict=False):
+            onset = now
+            while open_runs[-1][0] > level:
+                high, onset = open_runs.pop()
+                yield onset, now, max(level, open_runs[-1][0]), high
+            if level > open_runs[-1][0]:
+                open_runs.append((level, onset))
+
+    return np.fromiter(close_runs(), np.dtype((float, 4))).T
+
+
+def _lies_in(onsets: Array, offsets: Array, events: Array, share: float) -> Array:
+    """Whether at least ``share`` of each span is inside the events."""
+    elapsed = np.r_[0, np.cumsum(events[1] - events[0])].repeat(2)[1:-1]
+    before, after = np.interp([onsets, offsets], events.T.ravel(), elapsed)
+    return after - before >= np.round(share * (offsets - onsets))
+
+
+def _changes(detections: Array, own: str, truth: dict[str, Array], scenario: Scenario) -> tuple[Array, dict]:
+    """The thresholds at which one class's counts change as the threshold falls, and by how much."""
+    onsets, offsets, low, high = detections
+    thresholds, place = np.unique(np.r_[high, low, 0.0], return_inverse=True)  # a curve needs one point
+    born, merged = np.split(place[:-1], 2)
+
+    def while_present(counts: Array) -> Array:
+        return np.bincount(born, counts, len(thresholds)) - np.bincount(merged, counts, len(thresholds))
+
+    events = truth[own]
+    relevant = _lies_in(onsets, offsets, events, scenario.dtc_threshold)
+    changes = {"fps": while_present(~relevant)}
+    if scenario.cttc_threshold is not None:
+        for other in truth.keys() - {own}:
+            confused = ~relevant & _lies_in(onsets, offsets, truth[other], scenario.cttc_threshold)
+            changes[f"cts\\{other}"] = while_present(confused)
+
+    # An event wholly inside a relevant detection is found. One that a detection's edge cuts may be
+    # covered by several, so their shares are added up as the threshold falls.
+    first, after = np.searchsorted(events[0], onsets), np.searchsorted(events[1], offsets, side="right")
+    changes["tps"] = while_present(relevant * (after - first).clip(0))
+    cut = np.r_[np.where(first > after, -1, first - 1), after]
+    run = np.flatnonzero(np.tile(relevant, 2) & (cut >= 0) & (cut < events.shape[1]))
+    event, run = cut[run], run % max(len(onsets), 1)
+    cover = (np.minimum(offsets[run], events[1, event]) - np.maximum(onsets[run], events[0, event])).clip(0)
+    event, step, cover = np.tile(event, 2), np.r_[born[run], merged[run]], np.r_[cover, -cover]
+    order = np.lexsort((-step, event))  # each event's cover returns to 0, so one running sum serves all
+    needed = np.round(scenario.gtc_threshold * (events[1] - events[0])).clip(1)
+    found = np.cumsum(cover[order]) >= needed[event[order]]
+    changes["tps"] += np.bincount(step[order], np.diff(found.astype(int), prepend=0), len(thresholds))
+
+    matters = np.any([thresholds == 0, *changes.values()], axis=0) & np.isfinite(thresholds)
+    return thresholds[matters], {name: change[matters] for name, change in changes.items()}

@@ -1,0 +1,313 @@
+import csv
+import io
+import warnings
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rescaps_lib.annotations import cells, read_events
+from rescaps_lib.errors import InputError
+from rescaps_lib.events import event_table, timed
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+HEADER = "filename\tonset\toffset\tevent_label\n"
+HORN = "Air horn, truck horn"
+EVENTS = [("a.wav", 0.5, 2.25, "dog"), ("b b.wav", 61.125, 1204.5, HORN), ("c.wav", None, None, None)]
+CLEAN = f"{HEADER}a.wav\t0.5\t2.25\tdog\nb b.wav\t61.125\t1204.5\t{HORN}\nc.wav\t\t\t\n"
+RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\t"
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("my labels") / "a.txt"
+
+    def read(text):
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        table = read_events(path).astype(object)
+        return [tuple(row) for row in table.where(table.notna(), None).to_numpy()]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.removeprefix(HEADER),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\t\t\t", ""),
+        CLEAN.replace("\t\t\t", "\tNA\tNA\tNA"),
+        CLEAN.replace("\n", "\t\n\t\t\t\t\n  \n"),
+        CLEAN.replace("\t", "; "),
+        CLEAN.replace("\t", ";").replace("0.5", "0,5").replace(".125", ",125").replace(".25", ",25"),
+        CLEAN.replace("61.125", "1:01.125").replace("1204.5", "0:20:04.5").replace("0.5", "5E-01"),
+        CLEAN.replace("c.wav", HEADER + "c.wav"),
+        CLEAN.replace(HEADER, "File Name \tStart (s)\tEnd Time\tClass\n"),
+        "sep=;\nRecording 1, spring\nExported;2024;5\n;;;\n" + CLEAN.replace("\t", ";"),
+        f'Street sounds\n\na.wav,0.5,2.25,dog\nb b.wav,61.125,1204.5,"{HORN}"\nc.wav\n',
+        f',LABEL,Offset,Onset,Filename,Notes\n0,dog,2.25,.5,a.wav,"two\nlines"\n'
+        f'1,"{HORN}",1204.5,61.125,b b.wav\n2,,,,c.wav',
+        f"Datei;onset;duration;label\na.wav;0,5;1,75;dog\nb b.wav;61,125;1143,375;{HORN}\nc.wav;;;\n",
+        f"a.wav\tstreet\t0.5\t2.25\tdog\nb b.wav\tstreet\t61.125\t1204.5\t{HORN}\nc.wav\tstreet\n",
+        f"a.wav\thome\t0.5\t2.25\tdog\tmixture\ta\nb b.wav\thome\t61.125\t1204.5\t{HORN}\tmixture\tb\nc.wav",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(read, text):
+    assert read(text) == EVENTS
+
+
+label = st.text('ab1 ,;"é老', min_size=1).map(str.strip).filter(bool) | st.sampled_from(
+    ["NA", "none", "start"]
+)
+events = st.lists(
+    st.tuples(
+        st.sampled_from(["a.wav", "-x, y.wav", "7"]), st.integers(0, 9999), st.integers(1, 99), label
+    ).map(lambda row: (row[0], row[1] / 100, (row[1] + row[2]) / 100, row[3])),
+    min_size=1,
+    unique=True,
+)
+
+
+@pytest.mark.filterwarnings("ignore:.*look alike")
+@given(
+    events, st.sampled_from("\t,;"), st.permutations(range(4)), st.booleans(), st.booleans(), st.booleans()
+)
+def test_any_dialect_and_order_of_columns(read, rows, delimiter, order, quote_all, decimal_comma, title):
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
+    writer.writerows([["My labels", "", "", ""], []] * title)
+    for row in [HEADER.upper().split(), *rows]:
+        row = [str(cell).replace(".", ",") if decimal_comma and type(cell) is float else cell for cell in row]
+        writer.writerow(row[k] for k in order)
+    assert read(text.getvalue()) == rows
+
+
+@pytest.mark.parametrize("word", ["NA", "none", "nan", "1", "007", "1.50", "True", "file", '5" pipe', '"odd'])
+def test_labels_stay_text(read, word):
+    assert read(f"{HEADER}a.wav\t1\t2\t{word}\n") == [("a.wav", 1, 2, word)]
+    assert read(f"filename\tevent_labels\na.wav\t{word}\n") == [("a.wav", None, None, word)]
+    assert read(f"1\t2\t{word}\n3\t4\t{word}\n") == [("a.txt", 1, 2, word), ("a.txt", 3, 4, word)]
+
+
+def test_accents_are_the_same_however_they_are_stored(read):
+    assert read("1\t2\tcafe\u0301\xa0noise\n")[0][3] == "café noise"
+
+
+def test_weak_labels(read):
+    tags = [("a.wav", None, None, "Dog"), ("a.wav", None, None, "Speech"), ("b.wav", None, None, None)]
+    assert read("filename\tevent_labels\na.wav\tDog,Speech\nb.wav\t\n") == tags
+    assert read('filename,tags\na.wav,"Dog, Speech"\nb.wav,\n') == tags
+    assert read("a.wav,Dog\na.wav,Speech\nb.wav\n") == tags
+    assert read(f"filename\tlabel\na.wav\t{HORN}\n") == [("a.wav", None, None, HORN)]
+
+
+def test_tuts_scene_is_not_a_tag(read):
+    assert read("audio/street/a.wav\tstreet\r\n") == [("audio/street/a.wav", None, None, None)]
+
+
+def test_dcase_2017(read):
+    early, late = "-abc_0.000_10.000.wav", "Yx_30.000_40.000.wav"
+    weak = f"{early}\t0.000\t10.000\tCar\n{late}\t30.000\t40.000\t{HORN}\n"
+    assert read(weak) == [(early, None, None, "Car"), (late, None, None, HORN)]
+    strong = f"{early}\t0\t10\tCar\n{late}\t0\t0\tBus\n"
+    assert read(strong) == [(early, 0, 10, "Car"), (late, None, None, "Bus")]
+    assert read(f"{early}\t0\t10\tCar\n") == [(early, 0, 10, "Car")]
+
+
+def test_audacity(read):
+    text = '0.000000\t0.000000\tclick\n\\\t100.0\t2000.0\n3,4\t6,1\t"big" dog; loud\n7\t8\t\n9\t10\n'
+    with pytest.warns(UserWarning, match="a.txt, lines 4, 5: the label is empty"):
+        rows = read(text)
+    assert [row[1:] for row in rows] == [
+        (0, 0, "click"),
+        (3.4, 6.1, '"big" dog; loud'),
+        (7, 8, "unlabelled"),
+        (9, 10, "unlabelled"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("names", "cells"), [("Annotation", "{}"), ("Annotation\tCall\tNotes", "\t{}\tfaint")]
+)
+def test_raven_lists_a_selection_once_a_view(read, names, cells):
+    text = (
+        f"{RAVEN}{names}\n1\tWaveform 1\t1\t0.5\t2\t0\t\n"
+        f"1\tSpectrogram 1\t1\t0.5\t2\t0\t{cells.format('owl')}\n"
+        f"2\tWaveform 1\t1\t3\t4\t0\t{cells.format(1)}\n2\tSpectrogram 1\t1\t3\t4\t0\t{cells.format(1)}\n"
+    )
+    assert read(text) == [("a.txt", 0.5, 2, "owl"), ("a.txt", 3, 4, "1")]
+
+
+def test_raven_over_several_files(read):
+    text = (
+        f"{RAVEN}Begin File\tBegin Path\tFile Offset (s)\tSpecies\n"
+        "1\tSpectrogram 1\t1\t5\t6\t0\ta.wav\tC:\\x\\a.wav\t5\towl\n"
+        "2\tSpectrogram 1\t1\t3601.1\t3602.3\t0\tb.wav\tC:\\x\\b.wav\t1.1\towl\n"
+    )
+    assert read(text) == [("C:\\x\\a.wav", 5, 6, "owl"), ("C:\\x\\b.wav", 1.1, 2.3, "owl")]
+
+
+@pytest.mark.parametrize("text", ["", "\n \n", HEADER, RAVEN + "Annotation\n"])
+def test_no_rows(read, text):
+    assert read(text) == []
+
+
+@pytest.mark.parametrize(
+    ("row", "report", "expected"),
+    [
+        ("b.wav\t5\t4\tcat", "line 3: the offset is before the onset", [("b.wav", None, None, "cat")]),
+        ("b.wav\t-0.1\t4\tcat", "line 3: a negative time", [("b.wav", 0, 4, "cat")]),
+        ("a.wav\t1.0\t2\tdog", "line 3: the event repeats", []),
+        ("b.wav\t1\t2\tDog", r"look alike.*\['Dog', 'dog'\]", [("b.wav", 1, 2, "Dog")]),
+    ],
+)
+def test_doubtful_rows_are_reported(read, row, report, expected):
+    with pytest.warns(UserWarning, match=report):
+        assert read(f"{HEADER}a.wav\t1\t2\tdog\n{row}\n") == [("a.wav", 1, 2, "dog"), *expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "report"),
+    [
+        ("filename,onset,offset,Tier\na.wav,1,2,dog", "'Tier' is taken to hold the labels"),
+        ("filename,Anfang,Ende,label\na.wav,1,2,dog", "no times, and 'Anfang', 'Ende' is not used"),
+        ("site,onset,offset,label\nwood,1,2,dog", "no file names, and 'site' is not used"),
+    ],
+)
+def test_unknown_columns_that_may_matter_are_reported(read, text, report):
+    with pytest.warns(UserWarning, match=report):
+        assert read(text)[0][3] == "dog"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        (HEADER + "\na.wav\t1\t2 s\tdog", 3, "'2 s' is not a time"),
+        (HEADER + "a.wav\t1\tinf\tdog", 2, "'inf' is not a time"),
+        (HEADER + "a.wav\t1\t\tdog", 2, "a time is missing"),
+        (HEADER + "a.wav\t1\t2e9\tdog", 2, "past the limit"),
+        (HEADER + "a.wav\t1\t1e999\tdog", 2, "past the limit"),
+        (HEADER + "a.wav\t1\t1,204.5\tdog", 2, "thousands"),
+        (HEADER + "a.wav\t0.5\t1,204\tdog", 2, "decimal or thousands"),
+        (HEADER + "a.wav\t900\t1,204\tdog", 2, "decimal or thousands"),
+        ("a.wav;0,5;1.204;dog", 1, "decimal or thousands"),
+        (HEADER + "a.wav\t1\t2\tdog\n\t3\t4\tdog", 3, "file name is missing"),
+        (HEADER + "a.wav\t1\t2\tdog\nTotal\t1\t2\t", 3, "no label"),
+        (HEADER + "a.wav\t1\t2\tdog\nchecked on Monday", 3, "neither an event nor"),
+        (HEADER + "a.wav\t5\t1\tdog\na.wav\t9\t2\tdog", 2, "columns swapped"),
+        ("a.wav\t1\t2\tdog\n" + HEADER, 1, "data above the header"),
+        (f"filename,onset,offset,label\na.wav,1,2,{HORN}", 2, "more than 4 cells"),
+        ("filename,onset,offset,label\na.wav,1,5,2,5,dog", 2, "more than 4 cells"),
+        ('filename,onset,offset,label\na.wav,1,2,"dog\na.wav,3,4,cat"\n', 2, "quotation mark"),
+        ("filename,start (ms),end (ms),label\na.wav,100,200,dog", 1, "onset in seconds"),
+        ("filename,onset,label\na.wav,1,dog", 1, "offset in seconds"),
+        (
+            "filename,onset,offset,class,species\na.wav,1,2,bird,owl",
+            1,
+            "'class', 'species' could be the label",
+        ),
+        ("Datei;Anfang;Ende;Tier\na.wav;1;2;dog", 1, "nor a known header"),
+        ("1,5,2,5,dog", 1, "not clear"),
+        ("dog,1,2,a.wav", 1, "not clear"),
+        ("dog,1,2", 1, "file name or a label"),
+        ("a.wav\tDog,Speech", 1, "one label or several"),
+        (f"{RAVEN}Begin File\n1\tW\t1\t1\t2\t0\ta.wav\n2\tW\t1\t61\t62\t0\tb.wav", 3, "File Offset"),
+        ("1\t2\tdog\n3\t4\tcafé".encode("cp1252"), 2, "CSV UTF-8"),
+        (CLEAN.encode("utf-16"), 1, "CSV UTF-8"),
+    ],
+)
+def test_a_fault_is_named_with_its_file_and_line(read, text, line, cause):
+    with pytest.raises(InputError, match=f"a.txt, line {line}: .*{cause}"):
+        read(text)
+
+
+def test_a_decimal_comma_is_taken_for_granted_among_semicolons(read):
+    assert read("a.wav;1,125;2;dog") == [("a.wav", 1.125, 2, "dog")]
+
+
+def test_prose_is_refused(read):
+    with pytest.raises(InputError, match="not a label file"):
+        read("Recorded in May.\nMind the wind, it is loud.")
+
+
+@given(st.lists(st.sampled_from([*'\t\t,;"\n\n\\ ', "1", "2.5", "a.wav", "x", "Selection", *HEADER.split()])))
+def test_any_text_gives_a_table_or_a_message(read, pieces):
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            rows = read("".join(pieces))
+        except InputError as error:
+            assert "a.txt" in str(error)
+        else:
+            assert all(name and (onset is None or 0 <= onset <= offset) for name, onset, offset, _ in rows)
+
+
+def test_a_file_past_the_limit_is_refused(read):
+    with pytest.raises(InputError, match="2,000,000 lines"):
+        read("\n" * (cells.MOST_LINES + 1))
+
+
+def test_a_folder(tmp_path):
+    files = {
+        "dog/a.TXT": "1\t2\tdog\n",
+        "dog/a.wav": "RIFF",
+        "dog/._a.txt": "\0",
+        "more.tsv": CLEAN,
+        "non_verified/a.ann": "5\t6\tdog\n",
+        "quiet.txt": "",
+        "README.txt": "Recorded in May.",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    expected = [("dog/a.TXT", 1, 2, "dog"), *EVENTS, ("quiet.txt", None, None, None)]
+    assert read_events(tmp_path).equals(event_table(expected))
+    (tmp_path / "copy.tsv").write_text(CLEAN)
+    with pytest.warns(UserWarning, match="3 row.* more than one file"):
+        assert len(read_events(tmp_path)) == len(expected)
+
+
+def test_nothing_to_read(tmp_path):
+    with pytest.raises(InputError, match="no label files"):
+        read_events(tmp_path)
+    with pytest.raises(InputError, match="no file or folder"):
+        read_events(tmp_path / "absent.tsv")
+
+
+@pytest.mark.parametrize(
+    ("name", "clips", "events", "tags", "classes"),
+    [
+        ("labels/dcase2017-task4/groundtruth_weak_label_training_set.csv", 51_172, 0, 56_131, 17),
+        ("labels/dcase2017-task4/groundtruth_weak_label_testing_set.csv", 488, 0, 606, 17),
+        ("labels/dcase2017-task4/groundtruth_weak_label_evaluation_set.csv", 1103, 0, 1350, 17),
+        ("labels/dcase2017-task4/groundtruth_strong_label_testing_set.csv", 488, 652, 36, 17),
+        ("labels/desed/weak.tsv", 1578, 0, 2244, 10),
+        ("labels/desed/audioset_strong.tsv", 3470, 15_446, 0, 10),
+        ("labels/desed/synthetic21_train.tsv", 10_000, 32_096, 0, 10),
+        ("labels/desed/validation.tsv", 1168, 4224, 0, 10),
+        ("labels/desed/validation_durations.tsv", 1168, 0, 0, 0),
+        ("labels/desed/public.tsv", 692, 2765, 0, 10),
+        ("labels/desed-baseline-output/predictions0.5.csv", 1140, 3312, 0, 10),
+        ("labels/desed-baseline-output/predictions_th_0.11.tsv", 1167, 4366, 0, 10),
+        ("labels/sed_eval-example/street_fold1_reference.txt", 6, 142, 0, 6),
+        ("labels/sed_eval-example/street_fold1_detected.txt", 6, 218, 0, 6),
+        ("labels/tut2017-eval/meta.txt", 8, 247, 0, 6),
+        ("labels/tut2017-eval/meta", 8, 247, 0, 6),
+        ("labels/tut2017-eval/evaluation_setup/street_eval.txt", 8, 0, 0, 0),
+        ("labels/tut2017-eval/evaluation_setup/street_test.txt", 8, 0, 0, 0),
+        ("tut2017-dev/meta.txt", 24, 659, 0, 6),
+        ("tut2017-dev/evaluation_setup/street_fold1_train.txt", 18, 535, 0, 6),
+    ],
+)
+def test_real_files(real_data, name, clips, events, tags, classes):
+    table = read_events(real_data(name))
+    assert (table["filename"].nunique(), table["event_label"].nunique()) == (clips, classes)
+    assert (len(timed(table)), table["event_label"].count() - len(timed(table))) == (events, tags)
+
+
+def test_the_dcase_2017_evaluation_set(real_data):
+    with pytest.warns(UserWarning, match="line 1405: the event repeats"):
+        table = read_events(real_data("labels/dcase2017-task4/groundtruth_strong_label_evaluation_set.csv"))
+    assert (table["filename"].nunique(), len(timed(table)), table["onset"].isna().sum()) == (1103, 1555, 150)
