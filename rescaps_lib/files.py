@@ -8,6 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
+STORED = Path(__file__).with_name("stored")  # the detectors and records that ship in the package
+
 
 def cache_folder() -> Path:
     """The folder for anything that can be computed again: ``RESCAPS_CACHE``, or the user's cache."""

@@ -1,0 +1,38 @@
+"""``rescaps train``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rescaps_lib.errors import choose
+
+
+def train(
+    model: Annotated[str, Argument(help="rescapsnet, capsnet-late, or another of the library's models.")],
+    data: Annotated[
+        str, Option(help="synthetic, esc10, tut2017, desed, dcase2017-task4, or a folder of your own.")
+    ] = "synthetic",
+    out: Annotated[Path | None, Option(help="The run's folder.  [default: runs/MODEL-DATA]")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="In place of the recipe's.")] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same run on the same CPU.")] = 0,
+    fold: Annotated[int | None, Option(help="For tut2017: 1 to 4, or 0 for the evaluation set.")] = None,
+    labels: Annotated[str | None, Option(help="weak or strong.  [default: the data set's own]")] = None,
+    start_from: Annotated[
+        str | None, Option(help="A run to take the first weights from, or 'shipped'.")
+    ] = None,
+    precision: Annotated[str, Option(help="auto, float32, bfloat16 or float16.")] = "auto",
+) -> None:
+    """Train a detector and print its scores. The same command resumes a run that was stopped."""
+    from rescaps_lib.recipes import RECIPES
+
+    choose("model", model, RECIPES)  # before the seconds that Keras takes to load
+    from rescaps_lib import training
+
+    out = out or Path("runs") / f"{model}-{Path(data).resolve().name}"
+    settings: dict[str, Any] = {"epochs": epochs, "seed": seed, "fold": fold, "labels": labels}
+    run = training.train(model, data, out=out, start_from=start_from, precision=precision, **settings)
+    print(f"Scores on the {run.record['scored_on']} split:")
+    for name, value in run.record["metrics"].items():
+        print(f"  {name:<18}{value:7.4f}")
+    print(f"The run is in {out}")

@@ -1,0 +1,191 @@
+"""A trained detector, whole: front end, band statistics, network, class names and thresholds."""
+
+import json
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rescaps_lib import windows
+from rescaps_lib.audio import resample, stream_audio
+from rescaps_lib.datasets.base import Split
+from rescaps_lib.decoding import Decoding, decode, tag
+from rescaps_lib.errors import InputError, choose
+from rescaps_lib.events import event_table
+from rescaps_lib.features import FrontEnd
+from rescaps_lib.files import STORED, replacing
+from rescaps_lib.models import build_model
+from rescaps_lib.network import Network, Weights
+from rescaps_lib.records import FORMAT_VERSION, check_version
+from rescaps_lib.scores import Scores
+
+WINDOWS_AT_ONCE = 128
+Blocks = Iterable[NDArray[np.floating]]
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    """Turns recordings of any length into scores and events.
+
+    Examples
+    --------
+    >>> events = Detector.load().detect("my.wav")  # doctest: +SKIP
+    """
+
+    model: str
+    options: dict[str, Any]  # of ``build_model``
+    classes: tuple[str, ...]
+    front_end: FrontEnd
+    band_means: tuple[float, ...] = field(repr=False)
+    band_deviations: tuple[float, ...] = field(repr=False)
+    tag_thresholds: tuple[float, ...]  # τ₁, for each class
+    decoding: Decoding
+    members: tuple[Weights, ...] = field(repr=False)  # their scores are averaged
+    network: Network = field(repr=False)
+
+    @property
+    def frame_seconds(self) -> float:
+        """The time from one frame score to the next."""
+        return self.front_end.frame_seconds * self.network.stride
+
+    def detect(self, *paths: str | Path, threshold: float | None = None) -> pd.DataFrame:
+        """The event table of some audio files. ``threshold`` replaces the detector's own τ₂."""
+        decoding = self.decoding if threshold is None else replace(self.decoding, threshold=threshold)
+        tables = [decode(self.score_file(path), decoding) for path in paths]
+        return event_table(row for table in tables for row in table.itertuples(index=False))
+
+    def tags(self, scores: Scores) -> pd.DataFrame:
+        """Which classes pass τ₁ in each recording, as an event table without times."""
+        clips, columns = np.nonzero(tag(scores.clips, self.tag_thresholds))
+        pairs = zip(clips, columns, strict=True)
+        return event_table((scores.filenames[clip], None, None, self.classes[k]) for clip, k in pairs)
+
+    def score_file(self, path: str | Path) -> Scores:
+        """The scores of an audio file, which is read a block at a time."""
+        return self._score_samples(str(path), stream_audio(path, self.front_end.sample_rate))
+
+    def score_audio(self, samples: NDArray[np.floating], sample_rate: int, filename: str = "audio") -> Scores:
+        """The scores of mono samples at any rate, with full scale at 1."""
+        if np.ndim(samples) != 1 or len(samples) == 0 or not np.isfinite(samples).all():
+            raise InputError(
+                f"The samples must be a row of finite numbers; their shape is {np.shape(samples)}."
+            )
+        blocks = resample([np.asarray(samples, np.float32)], sample_rate, self.front_end.sample_rate)
+        return self._score_samples(filename, blocks)
+
+    def score_split(self, split: Split) -> Scores:
+        """The scores of a data set's recordings, whose features come from this detector's front end."""
+        if any(features.shape[1] != self.network.bands for features in split.features[:1]):
+            raise InputError("Load the data set with front_end=detector.front_end.")
+        frames, clips = self._score([features] for features in split.features)
+        return Scores(split.filenames, self.classes, self.frame_seconds, split.durations, frames, clips)
+
+    def standardise(self, log_mels: NDArray[np.floating]) -> NDArray[np.float32]:
+        """What the model sees of ``(..., frames, bands)`` windows of log-mels."""
+        means, deviations = np.array([self.band_means, self.band_deviations], np.float32)
+        return ((self.front_end.level(log_mels) - means) / deviations).astype(np.float32, copy=False)
+
+    def _score_samples(self, filename: str, blocks: Blocks) -> Scores:
+        lengths = []
+
+        def counted() -> Iterator[NDArray[np.floating]]:
+            for block in blocks:
+                lengths.append(len(block))
+                yield block
+
+        frames, clips = self._score([self.front_end.stream(counted())])
+        durations = np.array([sum(lengths) / self.front_end.sample_rate])
+        return Scores((filename,), self.classes, self.frame_seconds, durations, frames, clips)
+
+    def _score(self, recordings: Iterable[Blocks]) -> tuple[tuple[NDArray[np.float32], ...], Any]:
+        length, stride = self.network.frames, self.network.stride
+        hop = length - length // stride // 6 * stride  # neighbours overlap by a sixth
+        pending = (
+            (index, start, window)
+            for index, blocks in enumerate(recordings)
+            for start, window in windows.cut(blocks, length, hop, stride)
+        )
+        starts, pieces, clips = defaultdict(list), defaultdict(list), defaultdict(list)
+        while batch := list(islice(pending, WINDOWS_AT_ONCE)):
+            log_mels = np.stack([windows.repeat_to(length, window) for *_, window in batch], dtype=np.float32)
+            frame_scores, clip_scores = self.network(self.members, self.standardise(log_mels))
+            # No model has been taught what digital silence is, so none is asked.
+            audible = (
+                log_mels.reshape(len(batch), length // stride, -1).max(axis=2) > self.front_end.floor + 0.1
+            )
+            for i, (index, start, window) in enumerate(batch):
+                starts[index].append(start // stride)
+                pieces[index].append((frame_scores[i] * audible[i, :, None])[: -(-len(window) // stride)])
+                clips[index].append(clip_scores[i] * audible[i].any())
+        frames = tuple(windows.cross_fade(starts[index], pieces[index]) for index in starts)
+        highest = np.array([np.max(scores, axis=0) for scores in clips.values()], np.float32)
+        return frames, highest.reshape(len(frames), len(self.classes))
+
+    def save(self, folder: str | Path) -> None:
+        """Write ``detector.json`` and ``weights.npz``: plain data, which runs no code when it is loaded."""
+        settings = {
+            "format_version": FORMAT_VERSION,
+            **{name: getattr(self, name) for name in PLAIN_FIELDS},
+            "front_end": asdict(self.front_end),
+            "decoding": asdict(self.decoding),
+        }
+        with replacing(Path(folder) / "weights.npz") as scratch:
+            np.savez_compressed(scratch, *map(np.stack, zip(*self.members, strict=True)))
+        with replacing(Path(folder) / "detector.json") as scratch:
+            scratch.write_text(json.dumps(settings, indent=1))
+
+    @classmethod
+    def load(cls, run: str | Path | None = None, *, precision: str = "auto") -> "Detector":
+        """The detector in a run's folder, or the shipped one, on any back end and in any precision."""
+        folder = STORED / "detectors" / "default" if run is None else Path(run).expanduser()
+        if not (folder / "detector.json").is_file():
+            raise InputError(f"{folder} is not a finished run: it has no detector.json.")
+        try:
+            settings = check_version(json.loads((folder / "detector.json").read_bytes()), folder)
+            with (folder / "weights.npz").open("rb") as file, np.load(file) as stored:
+                stacks = [stored[name].astype(np.float32) for name in stored.files]
+            plain = {name: _frozen(settings[name]) for name in PLAIN_FIELDS}
+            model = build_model(
+                plain["model"], len(plain["classes"]), precision=precision, **plain["options"]
+            )
+            detector = cls(
+                **plain,
+                front_end=FrontEnd(**settings["front_end"]),
+                decoding=Decoding(**settings["decoding"]),
+                members=tuple(map(list, zip(*stacks, strict=True))),
+                network=Network(model),
+            )
+            detector._check(stacks)
+        except (ValueError, TypeError, KeyError, EOFError, OSError, zipfile.BadZipFile) as error:
+            raise InputError(f"The detector in {folder} cannot be loaded: {error}") from error
+        model.set_weights(detector.members[0])
+        return detector
+
+    @classmethod
+    def rescapsnet(cls, data: str = "esc10", *, precision: str = "auto") -> "Detector":
+        """The shipped ResCapsnet that learned "esc10" or "synthetic" by its paper's recipe."""
+        folders = {name: STORED / "detectors" / f"rescapsnet-{name}" for name in ("esc10", "synthetic")}
+        return cls.load(choose("shipped ResCapsnet", data, folders), precision=precision)
+
+    def _check(self, stacks: Sequence[NDArray[np.float32]]) -> None:
+        if [stack.shape[1:] for stack in stacks] != [tuple(w.shape) for w in self.network.model.weights]:
+            raise InputError("its weights do not fit its model.")
+        if not self.members or not all(np.isfinite(stack).all() for stack in stacks):
+            raise InputError("its weights are not all numbers.")
+        bands = {len(self.band_means), len(self.band_deviations), self.front_end.n_mels, self.network.bands}
+        if len(bands) > 1 or len(self.tag_thresholds) != len(self.classes):
+            raise InputError("its settings contradict each other.")
+
+
+PLAIN_FIELDS = ("model", "options", "classes", "band_means", "band_deviations", "tag_thresholds")
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value

@@ -1,0 +1,28 @@
+"""The papers' equations as Keras layers, in ``keras.ops``."""
+
+from rescaps_lib.layers.capsules import EventCapsules, Length, Squash, length, route, routing_steps, squash
+from rescaps_lib.layers.gating import Gate, cram_block, gate, gated_block, gated_conv
+from rescaps_lib.layers.pooling import POOLINGS, AttentionPooling, ClipPooling
+from rescaps_lib.layers.recurrent import BiGRU
+from rescaps_lib.layers.regularisers import BatchNorm, Dropout
+
+__all__ = [
+    "POOLINGS",
+    "AttentionPooling",
+    "BatchNorm",
+    "BiGRU",
+    "ClipPooling",
+    "Dropout",
+    "EventCapsules",
+    "Gate",
+    "Length",
+    "Squash",
+    "cram_block",
+    "gate",
+    "gated_block",
+    "gated_conv",
+    "length",
+    "route",
+    "routing_steps",
+    "squash",
+]

@@ -1,0 +1,110 @@
+"""The back-end-specific short cuts of the layers. Each gives the same numbers as the plain code.
+
+JAX, and TensorFlow on a GPU, compile a whole step with XLA. On a CPU that would lose oneDNN's
+convolutions, which are much faster than XLA's, so there only the arithmetic between them is compiled.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial, wraps
+from typing import Any
+
+import keras
+from keras import ops
+
+from rescaps_lib.hardware import gpus
+
+Tensor = Any
+
+
+def on_tensorflow_cpu() -> bool:
+    return keras.backend.backend() == "tensorflow" and not gpus()
+
+
+def fused(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Run a function of tensors, and its gradient, each in one pass over memory.
+
+    Positional arguments are tensors and keyword arguments are constants. The gradient computes the
+    function again, which is cheaper than keeping everything that it made along the way.
+    """
+
+    @cache
+    def compile_with(**constants: Any) -> Callable[..., Tensor]:
+        import tensorflow as tf
+
+        plain = partial(function, **constants)
+        compiled = partial(tf.function, jit_compile=True, autograph=False)
+
+        @compiled
+        def forward(*tensors: Tensor) -> Tensor:
+            return plain(*tensors)
+
+        @compiled
+        def backward(upstream: Tensor, *tensors: Tensor) -> list[Tensor]:
+            with tf.GradientTape() as tape:
+                tape.watch([tensor for tensor in tensors if tensor.dtype.is_floating])
+                result = plain(*tensors)
+            return tape.gradient(result, list(tensors), upstream)
+
+        return tf.custom_gradient(lambda *tensors: (forward(*tensors), lambda up: backward(up, *tensors)))
+
+    @wraps(function)
+    def call(*arrays: Tensor, **constants: Any) -> Tensor:
+        tensors = [ops.convert_to_tensor(array) for array in arrays]
+        if on_tensorflow_cpu():
+            return compile_with(**constants)(*tensors)
+        return function(*tensors, **constants)
+
+    return call
+
+
+@fused
+def multiply(a: Tensor, b: Tensor) -> Tensor:
+    return a * b
+
+
+@fused
+def add_up(x: Tensor, *, axis: int) -> Tensor:
+    return ops.sum(x, axis, keepdims=True)
+
+
+@fused
+def add_up_term_by_term(a: Tensor, b: Tensor, *, axis: int) -> Tensor:
+    terms = zip(ops.unstack(a, axis=axis), ops.unstack(b, axis=axis), strict=True)
+    return ops.expand_dims(sum(x * y for x, y in terms), axis)
+
+
+def sum_of_products(full: Tensor, shared: Tensor, *, over: int, shared_along: int) -> Tensor:
+    """``sum(full * shared, over, keepdims=True)``, where ``shared`` has length 1 along one other axis.
+
+    XLA's CPU code for a sum over a broadcast is ten times slower than either way round it that is used
+    here. The gradient needs the same care: it is the same sum with the two axes swapped.
+    """
+    if not on_tensorflow_cpu():
+        return ops.sum(full * shared, axis=over, keepdims=True)
+
+    def along(axis: int, a: Tensor, b: Tensor) -> Tensor:
+        is_short = a.shape[axis] <= 16
+        return add_up_term_by_term(a, b, axis=axis) if is_short else add_up(multiply(a, b), axis=axis)
+
+    @ops.custom_gradient
+    def total(full: Tensor, shared: Tensor) -> tuple[Tensor, Callable[..., tuple[Tensor, Tensor]]]:
+        def gradient(upstream: Tensor) -> tuple[Tensor, Tensor]:
+            return multiply(upstream, shared), along(shared_along, full, upstream)
+
+        return along(over, full, shared), gradient
+
+    return total(full, shared)
+
+
+def normalise_batch(x: Tensor, gamma: Tensor, beta: Tensor, epsilon: float) -> tuple[Tensor, Tensor, Tensor]:
+    """Batch norm over all but the last axis: the result, the batch's mean and its variance."""
+    if on_tensorflow_cpu() and len(x.shape) == 4:
+        import tensorflow as tf
+
+        y, mean, unbiased = tf.compat.v1.nn.fused_batch_norm(x, gamma, beta, epsilon=epsilon)
+        return y, mean, unbiased * (1 - 1 / ops.cast(ops.prod(ops.shape(x)[:-1]), "float32"))
+    wide = ops.cast(x, "float32")
+    axes = tuple(range(len(x.shape) - 1))
+    mean = ops.mean(wide, axes)
+    variance = ops.relu(ops.mean(wide * wide, axes) - mean * mean)
+    return ops.cast((wide - mean) * (gamma * ops.rsqrt(variance + epsilon)) + beta, x.dtype), mean, variance

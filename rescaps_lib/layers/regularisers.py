@@ -1,0 +1,56 @@
+"""Batch norm and dropout. Keras's own would cost as much as all the convolutions together."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from rescaps_lib.layers.fast_paths import Tensor, fused, normalise_batch
+
+
+@fused
+def scale_and_shift(x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
+    return ops.cast(ops.cast(x, "float32") * scale + shift, x.dtype)
+
+
+@keras.saving.register_keras_serializable("rescaps")
+class BatchNorm(keras.layers.BatchNormalization):
+    """Batch norm over the last axis.
+
+    The running statistics have a momentum of 0.9: Keras's 0.99 lags by epochs on a small data set.
+    """
+
+    def __init__(self, momentum: float = 0.9, **kwargs: Any) -> None:
+        super().__init__(momentum=momentum, **kwargs)
+
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        gamma, beta = ops.convert_to_tensor(self.gamma), ops.convert_to_tensor(self.beta)
+        if not training:
+            scale = gamma * ops.rsqrt(self.moving_variance + self.epsilon)
+            return scale_and_shift(x, scale, beta - self.moving_mean * scale)
+        y, mean, variance = normalise_batch(x, gamma, beta, self.epsilon)
+        for running, now in ((self.moving_mean, mean), (self.moving_variance, variance)):
+            running.assign(self.momentum * running + (1 - self.momentum) * now)
+        return y
+
+
+@fused
+def drop(x: Tensor, position_keys: Tensor, channel_keys: Tensor, *, rate: float) -> Tensor:
+    # A random 32-bit integer times an odd one wraps round to another that is just as random.
+    keep = position_keys * (2 * channel_keys + 1) >= int((rate - 0.5) * 2**32)
+    return ops.cast(ops.where(keep, ops.cast(x, "float32") / (1 - rate), 0.0), x.dtype)
+
+
+@keras.saving.register_keras_serializable("rescaps")
+class Dropout(keras.layers.Dropout):
+    """Dropout that hashes one random number a position and one a channel into one for each element."""
+
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        if not training or self.rate == 0:
+            return x
+        *positions, channels = ops.shape(x)
+        keys = [
+            keras.random.randint(shape, -(2**31), 2**31 - 1, seed=self.seed_generator)
+            for shape in ((*positions, 1), (channels,))
+        ]
+        return drop(x, *keys, rate=self.rate)

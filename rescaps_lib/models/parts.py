@@ -1,0 +1,48 @@
+"""Pieces that several models share.
+
+Only a model's convolutions run in reduced precision: its builder makes them under ``computing_in``.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import keras
+from keras import layers
+
+from rescaps_lib.hardware import POLICIES
+from rescaps_lib.layers import ClipPooling, Squash
+from rescaps_lib.layers.fast_paths import Tensor
+
+Outputs = dict[str, Tensor]
+
+
+@contextmanager
+def computing_in(precision: str) -> Iterator[None]:
+    """Layers made inside this block compute in ``precision``. Their weights stay in float32."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(POLICIES[precision])
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)
+
+
+def as_image(log_mels: Tensor) -> Tensor:
+    """``(frames, bands)`` to ``(frames, bands, 1)``."""
+    return layers.Reshape((*log_mels.shape[1:], 1))(log_mels)
+
+
+def flatten_frames(x: Tensor) -> Tensor:
+    """One vector for each frame."""
+    return layers.Reshape((x.shape[1], -1))(x)
+
+
+def primary_capsules(maps: Tensor, size: int) -> Tensor:
+    """Regroup each frame's maps into vectors of ``size`` numbers, and squash them."""
+    return Squash()(layers.Reshape((maps.shape[1], -1, size), dtype=maps.dtype)(maps))
+
+
+def sigmoid_head(x: Tensor, n_classes: int, pooling: str) -> Outputs:
+    """A score for each class in each frame, and those scores pooled over the clip."""
+    frames = layers.Dense(n_classes, activation="sigmoid")(x)
+    return {"frames": frames, "clip": ClipPooling(pooling)(frames)}

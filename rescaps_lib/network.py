@@ -1,0 +1,60 @@
+"""A model compiled for prediction, with whatever weights it is handed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+from numpy.typing import NDArray
+
+from rescaps_lib.hardware import gpus
+from rescaps_lib.layers.fast_paths import Tensor
+
+Weights = list[NDArray[np.float32]]  # in the order of ``keras.Model.weights``
+
+
+class Network:
+    """Averages the scores that one ``keras.Model`` gives with each of several sets of weights."""
+
+    def __init__(self, model: keras.Model) -> None:
+        self.model = model
+        _, self.frames, self.bands = model.input_shape
+        self.stride: int = self.frames // model.output["frames"].shape[1]  # input frames to an output frame
+        # Each size is compiled once. Small batches stay in a CPU's cache; a GPU does not mind padding.
+        self.batch_sizes = (128,) if gpus() else (8, 1)
+
+        def forward(weights: list[Tensor], windows: Tensor) -> tuple[Tensor, Tensor]:
+            with keras.StatelessScope(list(zip(model.weights, weights, strict=True))):
+                outputs = model(windows, training=False)
+            return outputs["frames"], outputs["clip"]
+
+        self._forward = compile_function(forward)
+
+    def __call__(
+        self, members: Sequence[Weights], windows: NDArray[np.floating]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Frame scores and clip scores of standardised ``(windows, frames, bands)``."""
+        batches, rest = [], windows.astype(np.float32, copy=False)
+        while len(rest):
+            size = next((size for size in self.batch_sizes if size <= len(rest)), self.batch_sizes[-1])
+            batches.append(ops.convert_to_tensor(np.resize(rest[:size], (size, *rest.shape[1:]))))
+            rest = rest[size:]
+        frames, clips = [], []
+        for member in members:
+            weights = [ops.convert_to_tensor(array) for array in member]
+            outputs = [self._forward(weights, batch) for batch in batches]
+            frames.append(np.concatenate([output[0] for output in outputs])[: len(windows)])
+            clips.append(np.concatenate([output[1] for output in outputs])[: len(windows)])
+        return np.mean(frames, axis=0), np.mean(clips, axis=0)
+
+
+def compile_function(function: Any) -> Any:
+    """Trace a function of tensors once for each shape, with XLA wherever that is faster."""
+    if keras.backend.backend() == "jax":
+        import jax
+
+        return jax.jit(function)
+    import tensorflow as tf
+
+    return tf.function(function, jit_compile=bool(gpus()), autograph=False)

@@ -1,0 +1,77 @@
+"""How each model is trained and decoded, as its paper or its paper's source describes."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from rescaps_lib.decoding import RESCAPSNET_DECODING, Decoding
+from rescaps_lib.errors import InputError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Every setting of a run but the model, the data and the seed. The defaults are ResCapsnet's."""
+
+    front_end: str = "rescapsnet"
+    epochs: int = 30
+    batch_size: int = 44
+    fewest_steps: int = 1  # in an epoch, however small the data set
+    balanced: bool = True  # draw a class first, then a clip of it
+    loss: Literal["crossentropy", "margin"] = "crossentropy"
+    optimizer: Literal["adam", "adadelta"] = "adam"
+    learning_rate: float = 0.001
+    decay: float = 0.9  # the learning rate's factor,
+    decay_every: int = 2  # after each this many epochs
+    patience: int | None = None  # stop after this many epochs without a better one
+    members: int = 5  # the scores of this many best epochs are averaged
+    tag_threshold: float | None = None  # τ₁; None chooses one for each class on the validation set
+    decoding: Decoding | None = RESCAPSNET_DECODING  # None chooses it on the validation set
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "batch_size", "fewest_steps", "learning_rate", "decay_every", "members"):
+            if not getattr(self, name) > 0:
+                raise InputError(f"{name} must be above 0, not {getattr(self, name)}.")
+
+    def rate_in(self, epoch: int) -> float:
+        """The learning rate in an epoch, counted from 1."""
+        return self.learning_rate * self.decay ** ((epoch - 1) // self.decay_every)
+
+
+RESCAPSNET = Recipe()
+GCCAPS = replace(RESCAPSNET, tag_threshold=0.35, decoding=replace(RESCAPSNET_DECODING, threshold=0.6))
+GCRNN = replace(
+    RESCAPSNET, decay=1.0, tag_threshold=0.3, decoding=replace(RESCAPSNET_DECODING, threshold=0.3)
+)
+
+FRAME_LEVEL = Recipe(epochs=100, balanced=False, decay=1.0, patience=20, members=1, decoding=Decoding())
+CAPSNET = replace(
+    FRAME_LEVEL,
+    front_end="capsnet",
+    batch_size=10,
+    loss="margin",
+    optimizer="adadelta",
+    learning_rate=1.0,
+    decay=0.9,
+    decay_every=1,
+)
+# One window is the MLP's batch of 256 frames. They are neighbours, so take four windows at a time.
+MLP = replace(FRAME_LEVEL, front_end="tut2017", batch_size=4, decoding=Decoding(median_seconds=0.54))
+CRNN = replace(FRAME_LEVEL, front_end="tut2017", batch_size=128)
+
+RECIPES = {
+    "rescapsnet": RESCAPSNET,
+    "gccaps": GCCAPS,
+    "gccaps-cram": GCCAPS,
+    "gcnn": GCRNN,
+    "gcrnn": GCRNN,
+    "capsule-transformer": RESCAPSNET,
+    "capsnet": CAPSNET,
+    "capsnet-early": CAPSNET,
+    "capsnet-late": CAPSNET,
+    "mlp": MLP,
+    "crnn": CRNN,
+}
+
+
+def for_own_recordings(recipe: Recipe) -> Recipe:
+    """Fit a paper's recipe to a folder that may be small, and whose events may be short."""
+    return replace(recipe, fewest_steps=10, tag_threshold=None, decoding=None)

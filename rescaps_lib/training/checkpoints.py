@@ -1,0 +1,79 @@
+"""A run's folder while the run is unfinished. Every file in it is either whole or absent."""
+
+import json
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescaps_lib.errors import InputError
+from rescaps_lib.files import replacing
+from rescaps_lib.network import Weights
+from rescaps_lib.records import Run
+
+
+def claim(folder: Path, identity: dict[str, Any]) -> Run | None:
+    """Reserve a folder for the run that ``identity`` describes. Returns the run if it has already finished."""
+    note = folder / "settings.json"
+    finished = Run.load(folder) if (folder / "record.json").exists() else None
+    if finished or note.exists():
+        earlier = finished.record if finished else json.loads(note.read_bytes())
+        if changed := _differences({name: earlier.get(name) for name in identity}, identity):
+            raise InputError(
+                f"{folder} holds a run with other settings ({changed[0]}). Choose another folder."
+            )
+    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise InputError(f"{folder} holds other files. Choose a new or an empty folder for the run.")
+    else:
+        with replacing(note) as scratch:
+            scratch.write_text(json.dumps(identity, indent=1))
+    return finished
+
+
+def _differences(earlier: Any, now: Any, name: str = "") -> list[str]:
+    if isinstance(earlier, dict) and isinstance(now, dict):
+        return [found for key in now | earlier for found in _differences(earlier.get(key), now.get(key), key)]
+    return [] if earlier == now else [f"{name} was {earlier}, and is now {now}"]
+
+
+def tidy(folder: Path) -> None:
+    """Remove what only an unfinished run needs, and what a killed one left half written."""
+    for path in (folder / "checkpoint.npz", folder / "settings.json", *folder.glob(".partial-*")):
+        path.unlink(missing_ok=True)
+
+
+@dataclass
+class Checkpoint:
+    """Everything that the epochs so far have produced."""
+
+    history: list[dict[str, float]] = field(default_factory=list)
+    state: list[NDArray[Any]] = field(default_factory=list)  # ``Stepper.state``
+    best: dict[int, Weights] = field(default_factory=dict)  # by epoch, the best first
+
+    def add(self, row: dict[str, float], state: list[NDArray[Any]], weights: Weights, keep: int) -> None:
+        """Note a finished epoch, and hold on to its weights if it is among the ``keep`` best."""
+        self.history.append(row)
+        self.state = state
+        ranked = sorted(self.history, key=lambda row: (row["validation_cost"], row["validation_loss"]))
+        known = self.best | {len(self.history): weights}
+        self.best = {int(row["epoch"]): known[int(row["epoch"])] for row in ranked[:keep]}
+
+    def save(self, folder: Path) -> None:
+        index = json.dumps({"history": self.history, "best": list(self.best), "state": len(self.state)})
+        with replacing(folder / "checkpoint.npz") as scratch:
+            np.savez(scratch, index, *self.state, *map(np.stack, zip(*self.best.values(), strict=True)))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Checkpoint":
+        """The last finished epoch. Without a readable checkpoint, the run starts again and ends the same."""
+        try:
+            with (folder / "checkpoint.npz").open("rb") as file, np.load(file) as stored:
+                text, *arrays = (stored[name] for name in stored.files)
+        except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
+            return cls()
+        index = json.loads(text.item())
+        members = map(list, zip(*arrays[index["state"] :], strict=True))
+        return cls(index["history"], arrays[: index["state"]], dict(zip(index["best"], members, strict=True)))

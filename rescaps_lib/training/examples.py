@@ -1,0 +1,92 @@
+"""From a split to the windows, targets and batches that training consumes."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rescaps_lib import windows
+from rescaps_lib.datasets.base import Dataset, Split, Supervision
+from rescaps_lib.events import timed, to_frames, to_tags
+from rescaps_lib.features import FrontEnd
+from rescaps_lib.recipes import Recipe
+
+CHUNK = 1024  # windows at a time in float32, so that a large data set stays in float16
+
+
+class Examples(NamedTuple):
+    """Windows with their targets. Indexing every field with the same rows gives a batch."""
+
+    log_mels: NDArray[np.float16]  # (windows, frames, bands)
+    tags: NDArray[np.bool_]  # (windows, classes)
+    frames: NDArray[np.bool_]  # (windows, output frames, classes)
+    strong: NDArray[np.bool_]  # (windows,): whether ``frames`` is known
+
+
+def frame_targets(
+    split: Split, classes: tuple[str, ...], lengths: list[int], frame_seconds: float
+) -> list[NDArray[np.bool_]]:
+    """Each recording's events as ``(length, classes)``."""
+    events = timed(split.labels)
+    rows_of = defaultdict(list, events.groupby("filename").indices)
+    return [
+        to_frames(events.iloc[rows_of[name]], classes, length, frame_seconds)
+        if name in rows_of
+        else np.zeros((length, len(classes)), bool)
+        for name, length in zip(split.filenames, lengths, strict=True)
+    ]
+
+
+def make_examples(dataset: Dataset, length: int, stride: int, labels: Supervision) -> Examples:
+    """Cut the training recordings into windows of ``length`` frames.
+
+    Where the times of a long recording's events are known, a window is tagged with those inside it.
+    Otherwise it inherits the recording's tags.
+    """
+    split, classes = dataset.train, dataset.classes
+    lengths = [-(-len(features) // stride) for features in split.features]
+    targets = frame_targets(split, classes, lengths, dataset.front_end.frame_seconds * stride)
+    recording_tags = to_tags(split.labels, split.filenames, classes)
+    found = []
+    for index, features in enumerate(split.features):
+        for start, window in windows.cut([features], length, length, stride):
+            log_mels = windows.repeat_to(length, window)
+            active = targets[index][(start + np.arange(0, length, stride) % len(window)) // stride]
+            is_part = split.strong[index] and len(features) > length
+            tags = active.any(axis=0) if is_part else recording_tags[index]
+            is_strong = split.strong[index] and labels == "strong"
+            found.append((log_mels, tags, active & is_strong, is_strong))
+    log_mels, tags, frames, strong = zip(*found, strict=True)
+    return Examples(np.stack(log_mels, dtype=np.float16), np.stack(tags), np.stack(frames), np.array(strong))
+
+
+def band_statistics(log_mels: NDArray[np.float16], front_end: FrontEnd) -> tuple[tuple[float, ...], ...]:
+    """The mean and the standard deviation of each band, as the model will see it."""
+    sums = np.zeros((2, log_mels.shape[2]))
+    for first in range(0, len(log_mels), CHUNK):
+        chunk = front_end.level(log_mels[first : first + CHUNK]).astype(np.float64)
+        sums += chunk.sum(axis=(0, 1)), np.square(chunk).sum(axis=(0, 1))
+    mean, mean_square = sums / (len(log_mels) * log_mels.shape[1])
+    deviation = np.sqrt(np.maximum(mean_square - mean**2, 0.01))  # a band may be empty throughout
+    return tuple(mean.tolist()), tuple(deviation.tolist())
+
+
+def draw_batches(tags: NDArray[np.bool_], recipe: Recipe, rng: np.random.Generator) -> NDArray[np.int32]:
+    """One epoch of row numbers, ``(steps, batch size)``.
+
+    Balancing follows Xu et al. 2018: a class of ``n`` clips has the weight ``min(n // 1000 + 1, 5)``.
+    Clips with no tag count as one more class, or they would never be drawn.
+    """
+    steps = max(-(-len(tags) // recipe.batch_size), recipe.fewest_steps)
+    drawn = np.zeros(steps * recipe.batch_size, np.int32)
+    if recipe.balanced:
+        groups = [np.flatnonzero(column) for column in (*tags.T, ~tags.any(axis=1)) if column.any()]
+    else:
+        groups = [np.arange(len(tags))]
+    weights = np.array([min(len(group) // 1000 + 1, 5) for group in groups])
+    choices = pd.Series(rng.choice(len(groups), len(drawn), p=weights / weights.sum()))
+    for choice, places in choices.groupby(choices).indices.items():
+        drawn[places] = np.resize(rng.permutation(groups[choice]), len(places))
+    return drawn.reshape(steps, recipe.batch_size)

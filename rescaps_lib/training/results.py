@@ -1,0 +1,57 @@
+"""Writing a finished run."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rescaps_lib.datasets.base import Dataset
+from rescaps_lib.detector import Detector
+from rescaps_lib.evaluation import reported_metrics
+from rescaps_lib.exports import to_tsv
+from rescaps_lib.files import replacing
+from rescaps_lib.plots import learning_curves
+from rescaps_lib.recipes import Recipe
+from rescaps_lib.records import Run
+from rescaps_lib.training.checkpoints import tidy
+from rescaps_lib.training.validation import with_thresholds
+
+
+def finish(
+    folder: Path,
+    detector: Detector,
+    dataset: Dataset,
+    recipe: Recipe,
+    history: pd.DataFrame,
+    record: dict[str, Any],
+) -> Run:
+    """Fix the thresholds on the validation split, only then score the test split, and write the run."""
+    scores = {"validation": detector.score_split(dataset.validation)}
+    detector = with_thresholds(detector, scores["validation"], dataset.validation, recipe)
+    if dataset.test.filenames:
+        scores["test"] = detector.score_split(dataset.test)
+    metrics = {}
+    for name, found in scores.items():
+        split = getattr(dataset, name)
+        metrics[name] = reported_metrics(found, detector.tags(found), detector.decoding, split)
+        found.save(folder / f"{name}_scores.npz")
+        _write(folder / f"{name}_reference.tsv", to_tsv(split.labels))
+
+    detector.save(folder)
+    _write(folder / "history.csv", history.to_csv(index=False, float_format="%.6g"))
+    with replacing(folder / "curves.png") as scratch:
+        learning_curves(history).savefig(scratch)
+    scored_on = "test" if "test" in metrics else "validation"
+    record = {**record, "metrics": metrics[scored_on], "scored_on": scored_on}
+    # The record comes last: it is what makes a run finished.
+    _write(
+        folder / "record.json", json.dumps({**record, "validation_metrics": metrics["validation"]}, indent=1)
+    )
+    tidy(folder)
+    return Run.load(folder)
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
