@@ -2,21 +2,20 @@
 
 import io
 import os
-import re
 import shutil
 import struct
 import subprocess
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from rescaps_lib.audio_headers import is_cut_off, states_length
+from rescaps_lib.audio_headers import is_cut_off, length_in_ffmpeg_log, states_length
 from rescaps_lib.errors import InputError
 
 Samples = NDArray[np.float32]
@@ -28,7 +27,7 @@ SHORTEST_SECONDS = 0.05
 LONGEST_HOURS = 10
 LOWEST_RATE, HIGHEST_RATE = 100, 2_000_000
 LARGEST_SAMPLE = 1e12  # full scale is 1, and far beyond it a power spectrum overflows
-BLOCK_SAMPLES = 2**18
+BLOCK_SAMPLES = 2**19
 SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 TAG_BYTES = 4096  # more than this after the last sample may be more audio
 # Playlists are left out, since they would have ffmpeg open other files and addresses.
@@ -72,7 +71,7 @@ def resample(blocks: Iterable[Samples], from_rate: int, to_rate: int) -> Iterato
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)[: taken * to_rate // from_rate - given]
 
 
-def open_audio(path: Path) -> BinaryIO:
+def open_audio(path: Path) -> io.FileIO:
     """Open a file's bytes, or say why not."""
     try:
         if not path.is_file():  # opening a pipe would wait for ever
@@ -137,7 +136,7 @@ def _libsndfile(path: Path, sound: soundfile.SoundFile, sample_rate: int) -> Gen
 
 
 def _oversize_wav(
-    path: Path, file: BinaryIO, sound: soundfile.SoundFile, sample_rate: int
+    path: Path, file: io.FileIO, sound: soundfile.SoundFile, sample_rate: int
 ) -> Iterator[Samples]:
     """A WAV header counts no further than 4 GB, so take all that follows it as samples."""
     if sound.subtype not in SAMPLE_BYTES:
@@ -174,21 +173,14 @@ def _ffmpeg(path: Path, sample_rate: int, problem: str, *, start: float = 0) -> 
             raise InputError(f"{path} is not WAV, FLAC, Ogg, MP3 or M4A audio, or is cut off or damaged.")
         _, offset, _, _, rate, channels = struct.unpack(">6I", header)
         process.stdout.read(offset - len(header))
-        notes = Path(log.name).read_bytes()
-        stated = re.search(rb"^  Duration: (\d+):(\d+):(\d+)", notes, re.MULTILINE)
-        if stated and b"Estimating duration" not in notes:
-            hours, minutes, seconds = map(int, stated.groups())
-            _check_length(path, 3600 * hours + 60 * minutes + seconds, finished=False)
-        yield from _raw(
-            path,
-            process.stdout,
-            sample_rate,
-            samplerate=rate,
-            channels=channels,
-            subtype="FLOAT",
-            endian="BIG",
-        )
-    if process.returncode:
+        stated, samples = length_in_ffmpeg_log(Path(log.name).read_bytes()), 0
+        _check_length(path, stated, finished=False)
+        layout = {"samplerate": rate, "channels": channels, "subtype": "FLOAT", "endian": "BIG"}
+        for block in _raw(path, process.stdout, sample_rate, **layout):
+            samples += len(block)
+            yield block
+    # ffmpeg takes a cut between two packets for the end. The slack is for an encoder's padding.
+    if process.returncode or start + samples / sample_rate < stated - 0.3:
         raise InputError(f"{path} is cut off or damaged.")
 
 
@@ -210,7 +202,9 @@ def _mono(path: Path, block: NDArray[np.int16 | np.float32]) -> Samples:
     if full_scale == 1 and not np.abs(block).max(initial=0) < LARGEST_SAMPLE:
         raise InputError(f"{path} is damaged: some of its samples are NaN, infinite or far past full scale.")
     # Adding whole channels is several times faster than a mean along the short axis.
-    return sum(block.T[1:], block.T[0]) / np.float32(full_scale * block.shape[1])
+    mono = sum(block.T[1:], block.T[0])
+    mono *= 1 / (full_scale * block.shape[1])
+    return mono
 
 
 def _block_frames(path: Path, rate: int, channels: int) -> int:

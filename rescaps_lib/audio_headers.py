@@ -33,6 +33,15 @@ def states_length(path: Path, sound: SoundFile) -> bool:
         return re.search(b"Xing|Info", file.read(40)) is not None
 
 
+def length_in_ffmpeg_log(log: bytes) -> float:
+    """The seconds that the header states, or 0 if ffmpeg guessed them or they may be a film's."""
+    stated = re.search(rb"^  Duration: (\d+):(\d+):([\d.]+)", log, re.MULTILINE)
+    if not stated or re.search(rb"Estimating duration|: Video: (?!.*attached pic)", log):
+        return 0
+    hours, minutes, seconds = map(float, stated.groups())
+    return 3600 * hours + 60 * minutes + seconds
+
+
 def _ends_with_last_page(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 2 * LARGEST_OGG_PAGE))

@@ -93,6 +93,9 @@ def cached(key: tuple[object, ...], compute: Callable[[], bytes | memoryview]) -
 
 def on_all_cores(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """``function`` of each item, in threads: decoding, resampling and FFTs all release Python's lock."""
+    # Once glibc has seen a block this large freed, it reuses smaller ones instead of asking the system for
+    # fresh pages each time, which took a third of a clip's time.
+    np.empty(30 * 2**20, np.uint8)
     with ThreadPoolExecutor(joblib.cpu_count()) as pool:
         return list(pool.map(function, items))
 

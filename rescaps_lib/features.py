@@ -131,7 +131,7 @@ class FrontEnd:
 
     def _log(self, mels: NDArray[np.float32]) -> NDArray[np.float32]:
         mels = np.maximum(mels, self.smallest_mel)
-        return 20 / self.power * np.log10(mels) if self.decibels else np.log(mels)
+        return np.log10(mels) * np.float32(20 / self.power) if self.decibels else np.log(mels)
 
     @cached_property
     def _taper(self) -> NDArray[np.float32]:

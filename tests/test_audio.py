@@ -175,6 +175,7 @@ def test_a_wav_past_4_gb_is_read_past_the_size_it_states(tmp_path, size):
     assert_tones(next(stream_audio(path, 16_000)), 1e-4)
     os.truncate(path, 11 * 3600 * 44_100 * 3)
     assert "10 hours" in refusal(path)
+    path.unlink()
 
 
 def test_files_with_no_audio_are_named(tmp_path):
@@ -227,6 +228,14 @@ def test_without_ffmpeg_an_m4a_says_how_to_convert_it(tmp_path, hide_ffmpeg):
 def test_a_cut_off_m4a_is_named(tmp_path, options):
     path = convert(write(tmp_path / "a.wav"), "a.m4a", *options)
     os.truncate(path, path.stat().st_size // 2)
+    assert "cut off" in refusal(path)
+
+
+@needs_ffmpeg
+def test_an_m4a_cut_between_packets_is_named(tmp_path):
+    path = convert(write(tmp_path / "a.wav"), "a.m4a", "-movflags", "+faststart")
+    starts = subprocess.check_output(["ffprobe", "-show_entries", "packet=pos", "-of", "csv=p=0", path])
+    os.truncate(path, int(starts.split()[40]))
     assert "cut off" in refusal(path)
 
 
