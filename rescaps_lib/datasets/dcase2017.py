@@ -1,17 +1,15 @@
 """DCASE 2017 Task 4: 17 classes of warning and vehicle sounds in 10 s clips (Mesaros et al. 2017)."""
 
-import pandas as pd
-
 from rescaps_lib.annotations import read_events
 from rescaps_lib.datasets.base import Dataset
 from rescaps_lib.datasets.downloads import Part, require
-from rescaps_lib.datasets.recordings import assemble, read_listed
+from rescaps_lib.datasets.recordings import from_lists
 from rescaps_lib.errors import InputError
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.files import data_folder
 
 NAME = "dcase2017-task4"
-_SOURCE = "get it from the organisers (dcase.community/challenge2017, task 4), and put it anywhere there"
+_SOURCE = "get it from dcase.community/challenge2017/task-large-scale-sound-event-detection"
 
 LABELS = {
     "training": Part("the training list", "groundtruth_weak_label_training_set.csv", source=_SOURCE),
@@ -29,14 +27,7 @@ def load(front_end: FrontEnd, fold: int | None = None) -> Dataset:
     files = require(data_folder() / NAME, PARTS, script="data_scripts/dcase2017_task4.py")
     # A file is named Y + its name in the lists, even where that name starts with a Y of its own.
     paths = {path.name[1:]: path for path in AUDIO.among(files)}
-    splits = {what: read_events(part.among(files)[0]) for what, part in LABELS.items()}
-    parts, notes = zip(*(read_listed(*split, paths, front_end) for split in splits.items()), strict=True)
-    return assemble(
-        NAME,
-        front_end,
-        parts,
-        pd.concat(splits.values()),
-        weak=parts[0].keys(),
-        supervision="weak",
-        notes=[line for lines in notes for line in lines],
+    lists = {what: read_events(part.among(files)[0]) for what, part in LABELS.items()}
+    return from_lists(
+        NAME, front_end, lists, paths, weak=set(lists["training"]["filename"]), supervision="weak"
     )

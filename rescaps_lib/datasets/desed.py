@@ -7,7 +7,7 @@ import pandas as pd
 from rescaps_lib.annotations import read_events
 from rescaps_lib.datasets.base import Dataset
 from rescaps_lib.datasets.downloads import Part, require
-from rescaps_lib.datasets.recordings import assemble, note, read_listed
+from rescaps_lib.datasets.recordings import from_lists, note
 from rescaps_lib.errors import InputError
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.files import data_folder
@@ -37,7 +37,7 @@ PARTS = (*LABELS.values(), *AUDIO)
 
 
 def load(front_end: FrontEnd, fold: int | None = None) -> Dataset:
-    """Train on the weak, strong and synthetic lists, validate on the validation list, test on the public one."""
+    """Train on the weak, strong and synthetic lists, validate on DESED's list, test on the public one."""
     if fold is not None:
         raise InputError(f"{NAME} has no folds.")
     some_of_each = [replace(part, count=min(part.count, 1)) for part in PARTS]  # the rest go in the notes
@@ -51,19 +51,10 @@ def load(front_end: FrontEnd, fold: int | None = None) -> Dataset:
     train, leaks = _without_videos_of(train, pd.concat([validation, test]))
     validation, more_leaks = _without_videos_of(validation, test)
 
-    splits = {"training": train, "validation": validation, "public evaluation": test}
-    parts, notes = zip(*(read_listed(*split, paths, front_end) for split in splits.items()), strict=True)
-    return assemble(
-        NAME,
-        front_end,
-        parts,
-        pd.concat(splits.values()),
-        weak=set(weak["filename"]),
-        notes=[
-            *(line for lines in notes for line in lines),
-            *note("Left out because a validation or test clip comes from the same video", leaks + more_leaks),
-        ],
-    )
+    lists = {"training": train, "validation": validation, "public evaluation": test}
+    dataset = from_lists(NAME, front_end, lists, paths, weak=set(weak["filename"]))
+    left_out = note("Left out, as a validation or test clip comes from the same video", leaks + more_leaks)
+    return replace(dataset, notes=(*dataset.notes, *left_out))
 
 
 def _without_videos_of(labels: pd.DataFrame, later: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

@@ -3,6 +3,7 @@
 A part is judged by its files, never by its folders, so a download that was cut short is simply missing.
 """
 
+import gzip
 import hashlib
 import os
 import sys
@@ -60,11 +61,15 @@ def files_sha256(files: Iterable[Path]) -> str:
 
 
 def require(folder: Path, parts: Sequence[Part], *, script: str) -> list[Path]:
-    """Return :func:`files_under` the folder, or name each missing part and how to get it. Downloads nothing."""
+    """Return :func:`files_under` the folder, or name each missing part and how to get it."""
     files = files_under(folder)
     lines = [
-        f"- {part.name} ({part.count} × {part.pattern}): "
-        + (f"run `python {script}`, or unpack {' and '.join(part.urls)} there" if part.urls else part.source)
+        f"- {part.name} ({part.pattern}): "
+        + (
+            f"run `python {script}`, or put {' and '.join(part.urls)} there, unpacked"
+            if part.urls
+            else part.source
+        )
         for part in parts
         if not part.is_whole(files)
     ]
@@ -75,7 +80,7 @@ def require(folder: Path, parts: Sequence[Part], *, script: str) -> list[Path]:
 
 
 def fetch(folder: Path, parts: Sequence[Part]) -> list[Path]:
-    """Download, verify and unpack each missing part that has a URL. Returns :func:`files_under` the folder."""
+    """Download, verify and unpack each missing part that has a URL. Returns the folder's files."""
     files = files_under(folder)
     for part in parts:
         if not part.urls or part.is_whole(files):
@@ -102,7 +107,7 @@ def _install(part: Part, scratch: Path, folder: Path) -> None:
         _download(url, md5, download, folder)
         try:
             _unpack(download, unpacked)
-        except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error) as error:
+        except (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{url} is damaged or unsafe to unpack ({error}). Try again.") from error
         download.unlink(missing_ok=True)
 
@@ -121,7 +126,7 @@ def _install(part: Part, scratch: Path, folder: Path) -> None:
 def _download(url: str, md5: str | None, path: Path, folder: Path) -> None:
     from requests import RequestException  # pooch's transport, and slow to import
 
-    print(f"Downloading {url}", file=sys.stderr)
+    print(f"Downloading {url}", flush=True)
     try:
         pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=2**20)(url, path, None)
     except RequestException as error:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,22 +28,6 @@ def read_recordings(paths: Mapping[str, Path], front_end: FrontEnd) -> tuple[Rec
     results = dict(zip(paths, file_features(list(paths.values()), front_end), strict=True))
     recordings = {name: result for name, result in results.items() if isinstance(result, FileFeatures)}
     return recordings, [result for result in results.values() if isinstance(result, InputError)]
-
-
-def read_listed(
-    what: str, labels: pd.DataFrame, paths: Mapping[str, Path], front_end: FrontEnd
-) -> tuple[Recordings, list[str]]:
-    """The clips of a published list that are among ``paths`` and can be read, with notes on the rest."""
-    listed = sorted(set(labels["filename"]))
-    recordings, errors = read_recordings({name: paths[name] for name in listed if name in paths}, front_end)
-    notes = [
-        f"{len(recordings):,} of the {len(listed):,} {what} clips are used.",
-        *note(f"Missing {what} clips", [name for name in listed if name not in paths]),
-        *note(f"Empty or unreadable {what} clips", errors),
-    ]
-    if not recordings:
-        raise InputError("\n".join([f"The audio of the {what} clips is missing or unreadable.", *notes[1:]]))
-    return recordings, notes
 
 
 def assemble(
@@ -80,3 +65,26 @@ def assemble(
     return Dataset(
         name, classes, front_end, train, validation, test, digest.hexdigest(), supervision, tuple(notes)
     )
+
+
+def from_lists(
+    name: str,
+    front_end: FrontEnd,
+    lists: Mapping[str, pd.DataFrame],
+    paths: Mapping[str, Path],
+    **options: Any,
+) -> Dataset:
+    """:func:`assemble` the clips of three published lists. Those that are missing or unreadable are noted."""
+    parts, notes = [], []
+    for what, labels in lists.items():
+        listed = sorted(set(labels["filename"]))
+        clips, errors = read_recordings({clip: paths[clip] for clip in listed if clip in paths}, front_end)
+        losses = [
+            *note(f"Missing {what} clips", [clip for clip in listed if clip not in paths]),
+            *note(f"Empty or unreadable {what} clips", errors),
+        ]
+        if not clips:
+            raise InputError("\n".join([f"The audio of the {what} clips is missing or unreadable.", *losses]))
+        parts.append(clips)
+        notes += [f"{len(clips):,} of the {len(listed):,} {what} clips are used.", *losses]
+    return assemble(name, front_end, parts, pd.concat(lists.values()), notes=notes, **options)
