@@ -67,6 +67,8 @@ def find_table(text: str) -> Table:
     if not best:
         return _without_header(text)
     rows = split_rows(text, delimiter)
+    if all(row.line != header_line for row in rows):
+        raise LineError(header_line, "a quotation mark on an earlier line swallows the header.")
     header, *body = (row for row in rows if row.line >= header_line)
     for line, cells in rows[: -len(body) - 1]:
         if len(cells) == len(header.cells) and _has_times(cells):
@@ -97,9 +99,10 @@ def _has_times(cells: list[str]) -> bool:
 
 
 def _with_header(header: Row, rows: list[Row], delimiter: str) -> Table:
+    """Give each role the column with the best name. Where no name fits, a lone other column may serve."""
     names, doubts = header.cells, []
     example = {k: cell for row in reversed(rows) for k, cell in enumerate(row.cells[: len(names)]) if cell}
-    filled = [name if k in example else "" for k, name in enumerate(names)]
+    filled = [name if k in example else "" for k, name in enumerate(names)]  # these beat empty columns
     places = {role: _places(filled, role) or _places(names, role)[:1] for role in ROLES}
     others = sorted(example.keys() - {k for found in places.values() for k in found})
     places["filename"] = places["filename"] or [k for k in others if is_audio_name(example[k])][:1]

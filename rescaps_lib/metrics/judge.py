@@ -44,7 +44,7 @@ def count_segments(
     reference: pd.DataFrame, estimate: pd.DataFrame, classes: Sequence[str], durations: Mapping[str, float]
 ) -> Counts:
     """Count one-second segments, up to the end of each recording whose duration is known."""
-    changes = defaultdict(list)
+    changes: dict[str, list[tuple[int, tuple[int, str], int]]] = defaultdict(list)
     for side, events in enumerate((reference, estimate)):
         for filename, onset, offset, label in _rows(timed(events)):
             first, after = max(math.floor(onset), 0), math.ceil(min(offset, durations.get(filename, offset)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rescaps_lib.annotations.names import match_names
+from rescaps_lib.annotations.names import match_names, some
 from rescaps_lib.errors import InputError
 from rescaps_lib.events import timed
 from rescaps_lib.metrics.counts import Counts
@@ -80,6 +80,7 @@ def score(
         if _has_tags_only(estimate):
             warnings.warn("The estimate has no times, so only tagging is scored.", stacklevel=2)
         else:
+            _report_untimed_clips(reference, estimate)
             levels["segment"] = count_segments(reference, estimate, classes, durations)
             levels["event"] = count_events(reference, estimate, classes)
     return _report(levels, classes)
@@ -87,6 +88,17 @@ def score(
 
 def _has_tags_only(events: pd.DataFrame) -> bool:
     return not events.empty and timed(events).empty
+
+
+def _report_untimed_clips(reference: pd.DataFrame, estimate: pd.DataFrame) -> None:
+    """DCASE means such a clip to hold no events, but in a user's table it may just lack its times."""
+    untimed = set(reference["filename"]) - set(timed(reference)["filename"])
+    if clips := sorted(untimed & set(timed(estimate)["filename"])):
+        warnings.warn(
+            f"{len(clips):,} recording(s) of the reference have tags but no times, "
+            f"so every detection in them is a false alarm: {some(clips)}.",
+            stacklevel=3,
+        )
 
 
 def _report(levels: dict[str, Counts], classes: Sequence[str]) -> Report:

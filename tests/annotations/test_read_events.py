@@ -202,6 +202,7 @@ def test_unknown_columns_that_may_matter_are_reported(read, text, report):
         (f"filename,onset,offset,label\na.wav,1,2,{HORN}", 2, "more than 4 cells"),
         ("filename,onset,offset,label\na.wav,1,5,2,5,dog", 2, "more than 4 cells"),
         ('filename,onset,offset,label\na.wav,1,2,"dog\na.wav,3,4,cat"\n', 2, "quotation mark"),
+        ('"Title\nfilename\n"', 2, "swallows the header"),
         ("filename,start (ms),end (ms),label\na.wav,100,200,dog", 1, "onset in seconds"),
         ("filename,onset,label\na.wav,1,dog", 1, "offset in seconds"),
         (

@@ -68,6 +68,15 @@ def test_the_desed_baseline(real_data, plain_sed_eval):
     segment_scores = [report.overall[f"segment_{name}"] for name in ("f", "er", "macro_f")]
     assert segment_scores == pytest.approx([0.754658, 0.375196, 0.693526], abs=5e-7)
 
+    raw = plain_sed_eval(SegmentBasedMetrics(list(report.per_class.index)), reference, estimate).results()
+    assert segment_scores == pytest.approx(
+        [
+            raw["overall"]["f_measure"]["f_measure"],
+            raw["overall"]["error_rate"]["error_rate"],
+            raw["class_wise_average"]["f_measure"]["f_measure"],
+        ]
+    )
+
     def event_scores(metrics):
         results = metrics.results()
         return [results[kind]["f_measure"]["f_measure"] for kind in ("overall", "class_wise_average")]
@@ -170,6 +179,12 @@ def test_tags_count_for_tagging_only():
         assert all(name.startswith("tagging") for name in overall([DOG], [tag]))
     mixed = overall([DOG, ("a.wav", None, None, "cat")], [DOG], classes=CLASSES)
     assert (mixed["tagging_recall"], mixed["segment_recall"], mixed["event_recall"]) == (0.5, 1, 1)
+
+
+def test_detections_in_a_clip_with_tags_alone_are_reported_as_false_alarms():
+    with pytest.warns(UserWarning, match="tags but no times.*'b.wav'"):
+        result = overall([DOG, ("b.wav", None, None, "dog")], [DOG, ("b.wav", 1, 3, "dog")])
+    assert (result["tagging_f"], result["segment_precision"]) == (1, 0.5)
 
 
 def test_tags_may_come_from_another_table():
