@@ -1,8 +1,8 @@
-"""A Sphinx extension that runs each chapter as a reader would, and offers it for download with the wheel.
+"""A Sphinx extension that runs each chapter as a reader would, and offers it with the wheel.
 
-A chapter runs alone in an empty folder, so a build shows that it needs nothing but the installed package.
-``RESCAPS_REPOSITORY=owner/name`` names the GitHub repository whose ``gh-pages`` branch will hold the built
-book. With it, each chapter gets a Colab button and installs the wheel from there.
+A chapter runs alone in an empty folder, so a build shows that it needs only the installed package.
+``RESCAPS_REPOSITORY=owner/name`` names the GitHub repository whose ``gh-pages`` branch will hold
+the built book. With it, each chapter gets a Colab button and installs the wheel from there.
 """
 
 import os
@@ -71,7 +71,7 @@ def execute(name: str, notebook: nbformat.NotebookNode) -> None:
     client = NotebookClient(
         notebook,
         timeout=CELL_SECONDS,
-        # TensorFlow's C++ greets the process's standard error. What Python writes there still fails the build.
+        # Leave out the greetings of TensorFlow's C++. Python's standard error still fails a build.
         extra_arguments=["--IPKernelApp.capture_fd_output=False", "--HistoryManager.enabled=False"],
     )
     with TemporaryDirectory() as folder:
@@ -87,7 +87,7 @@ def execute(name: str, notebook: nbformat.NotebookNode) -> None:
 
 
 def use_executed(app: Sphinx, name: str, source: list[str]) -> None:
-    """Give Sphinx the executed notebook, with its solutions folded and its links above the first code cell."""
+    """Give Sphinx the executed notebook, with its solutions folded and its links added."""
     if name not in executed:
         return
     notebook = executed.pop(name)
@@ -127,7 +127,8 @@ def run_links(name: str, wheel_name: str) -> str:
     how = f"Download {notebook} and {wheel}, and upload both to Colab or JupyterLab."
     if REPOSITORY:
         colab = f"https://colab.research.google.com/github/{REPOSITORY}/blob/gh-pages/{DOWNLOADS}/{file_name}"
-        how = f'<a class="colab-button" href="{colab}">Open in Colab</a> or download {notebook} and {wheel}.'
+        button = f'<a class="colab-button" href="{colab}">Open in Colab</a>'
+        how = f"{button} or download {notebook} and {wheel}."
     return f'<p class="run-it"><b>Run this page.</b> {how}</p>'
 
 

@@ -1,15 +1,17 @@
-"""One recording against time. Each function draws on the axes it is given, so that they stack."""
+"""One recording against time. Most functions draw on the axes they are given, so that they stack."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from rescaps_lib.events import timed
-from rescaps_lib.plots.style import COLOURS, GREY, plain, styled
+from rescaps_lib.plots.style import COLOURS, GREY, figure, plain, styled
+from rescaps_lib.scores import Scores
 
 MOST_COLUMNS = 2000  # more than a figure has pixels
 
@@ -94,6 +96,17 @@ def timeline(
     ax.grid(axis="x")
     _label_rows(ax, classes)
     _label_time_once(ax)
+
+
+@styled()
+def detections(scores: Scores, events: pd.DataFrame) -> Figure:
+    """One recording's frame scores, above its events."""
+    made, (above, below) = figure(2, height=1.6 + 0.42 * len(scores.classes), sharex=True)
+    frame_scores(above, scores.frames[0], scores.classes, scores.frame_seconds)
+    timeline(below, events, classes=scores.classes, duration=scores.durations[0])
+    above.set_title(plain(scores.filenames[0][-60:]))
+    below.set_title("Detected events")
+    return made
 
 
 def _label_rows(ax: Axes, classes: Sequence[str]) -> None:

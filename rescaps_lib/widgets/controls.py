@@ -21,8 +21,6 @@ from matplotlib.figure import Figure
 
 from rescaps_lib.widgets.media import figure_html
 
-Positions = Mapping[str, int]
-
 
 def asset(name: str) -> str:
     """A style sheet or a script that lies beside this module."""
@@ -61,7 +59,7 @@ class Slider(Choice):
     def html(self, name: str) -> str:
         return (
             f'<input type="range" name="{name}" max="{len(self.values) - 1}" value="{self.start}" '
-            f'autocomplete="off" data-lm-suppress-shortcuts="true" data-texts="{escape(json.dumps(self.texts))}">'
+            f'data-texts="{escape(json.dumps(self.texts))}" autocomplete="off" data-lm-suppress-shortcuts>'
             f"<output>{escape(self.texts[self.start])}</output>"
         )
 
@@ -101,13 +99,15 @@ class Control:
             first = list(distinct)[shown[tuple(start[name] for name in names)]]
             panels += f'<div class="{_css_classes(panel)}">{first}</div>'
         knobs = "".join(
-            f'<label class="{_css_classes(type(knob), "knob")}"><span>{escape(knob.label)}</span>{knob.html(name)}</label>'
+            f'<label class="{_css_classes(type(knob), "knob")}">'
+            f"<span>{escape(knob.label)}</span>{knob.html(name)}</label>"
             for name, knob in self.knobs.items()
         )
         data = json.dumps(stored, separators=(",", ":"), ensure_ascii=False)
         data = data.replace("</", "<\\/").replace("<!", "<\\u0021")  # nothing in it may end the script
         return (
-            f'{self._style()}<div class="rescaps-control {self.css_class}" role="group" aria-label="{escape(self.alt)}">'
+            f"{self._style()}"
+            f'<div class="rescaps-control {self.css_class}" role="group" aria-label="{escape(self.alt)}">'
             f'<div class="rescaps-body"><div class="rescaps-knobs">{knobs}</div>{panels}</div>'
             f'<script type="application/json">{data}</script></div><script>{asset("controls.js")}</script>'
         )
@@ -117,7 +117,8 @@ class Control:
         return (
             '<!doctype html><html lang="en"><meta charset="utf-8">'
             '<meta name="viewport" content="width=device-width,initial-scale=1">'
-            f'<title>{escape(title)}</title><body class="rescaps-page"><h1>{escape(title)}</h1>{self.html()}</html>'
+            f'<title>{escape(title)}</title><body class="rescaps-page">'
+            f"<h1>{escape(title)}</h1>{self.html()}</html>"
         )
 
     def widget(self) -> Any:
@@ -147,7 +148,7 @@ class Control:
     def _followed(self, panel: Callable[..., Any]) -> list[str]:
         return [name for name in inspect.signature(panel).parameters if name in self.knobs]
 
-    def _draw(self, panel: Callable[..., Figure | str], positions: Positions) -> str:
+    def _draw(self, panel: Callable[..., Figure | str], positions: Mapping[str, int]) -> str:
         drawn = panel(**{name: self.knobs[name].values[i] for name, i in positions.items()})
         if isinstance(drawn, str):
             return drawn
@@ -165,7 +166,7 @@ def control(draw: Callable[..., Figure | str], *, alt: str, **knobs: Choice) -> 
 
     Examples
     --------
-    >>> squares = control(lambda side: f"{side * side}", alt="A square's area.", side=Slider("Side", [1, 2, 3]))
+    >>> areas = control(lambda side: f"{side**2}", alt="A square's area.", side=Slider("Side", [1, 2, 3]))
     """
     inspect.signature(draw).bind(**knobs)  # a misspelt knob would otherwise move nothing
     return Control(knobs, [draw], alt)

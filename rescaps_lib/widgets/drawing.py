@@ -19,30 +19,12 @@ from rescaps_lib.widgets.media import audio_html, data_url
 COLUMNS = 600  # steps across a lane, however long the recording
 LANE, SCORE_TOP, SCORE_HEIGHT = 46, 4, 28  # in pixels
 BAR_MIDDLE = 38
-CSS_COLOURS = f".rescaps-explorer{{--lane:{LANE}px;--score:{SCORE_HEIGHT}px;--hit:{HIT};--miss:{MISS};--false-alarm:{FALSE_ALARM}}}"
-LINE_COLOURS = {"Precision": COLOURS[4], "Recall": COLOURS[2], "F": HIT, "ER": COLOURS[3], "Events": HIT}
-TICK_SECONDS = (
-    0.01,
-    0.02,
-    0.05,
-    0.1,
-    0.2,
-    0.5,
-    1,
-    2,
-    5,
-    10,
-    20,
-    30,
-    60,
-    120,
-    300,
-    600,
-    1200,
-    1800,
-    3600,
-    7200,
+CSS_COLOURS = (
+    f".rescaps-explorer{{--lane:{LANE}px;--score:{SCORE_HEIGHT}px;"
+    f"--hit:{HIT};--miss:{MISS};--false-alarm:{FALSE_ALARM}}}"
 )
+LINE_COLOURS = {"Precision": COLOURS[4], "Recall": COLOURS[2], "F": HIT, "ER": COLOURS[3], "Events": HIT}
+TICK_SECONDS = (0.01, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600, 7200)
 
 # In attributes, because a live widget runs no script elements.
 FOLLOW_PLAYER = (
@@ -50,7 +32,10 @@ FOLLOW_PLAYER = (
     "control?.style.setProperty('--played',this.currentTime/this.duration||0);"
     "if(!this.paused&amp;&amp;this.isConnected)requestAnimationFrame(follow)};follow()"
 )
-SEEK = "const a=this.closest('.rescaps-panel').querySelector('audio');a.currentTime=a.duration*event.offsetX/this.width"
+SEEK = (
+    "const player=this.closest('.rescaps-panel').querySelector('audio');"
+    "player.currentTime=player.duration*event.offsetX/this.width"
+)
 
 
 def sound(samples: NDArray, sample_rate: int, title: str) -> str:
@@ -64,8 +49,8 @@ def sound(samples: NDArray, sample_rate: int, title: str) -> str:
     return (
         audio_html(samples, sample_rate, title).replace("<audio", f"<audio{handlers}", 1)
         + '<div class="rx-row"><div class="rx-name">log-mels</div><div class="rx-track">'
-        f'<img alt="The log-mel spectrogram of {escape(title)}" onclick="{SEEK}" src="{data_url("image/webp", picture)}">'
-        '<i class="rx-head"></i></div></div>'
+        f'<img alt="The log-mel spectrogram of {escape(title)}" onclick="{SEEK}" '
+        f'src="{data_url("image/webp", picture)}"><i class="rx-head"></i></div></div>'
     )
 
 
@@ -77,7 +62,7 @@ def lanes(
     start: float,
     end: float,
 ) -> str:
-    """Each class's scores from ``start`` to ``end``, and the time axis. ``frames`` begin at ``first_second``."""
+    """Each class's scores from ``start`` to ``end``, and the time axis. Frame 0 is at ``first_second``."""
     heights = peaks(frames, COLUMNS)
     edges = first_second + np.linspace(0, len(frames) * frame_seconds, len(heights) + 1)
     x = (edges - start) / (end - start) * COLUMNS
@@ -92,7 +77,7 @@ def lanes(
         f'<div class="rx-name" title="{name}"><span>{name.replace("_", "_<wbr>")}</span></div>'
         for name in map(escape, classes)
     )
-    step = next((step for step in TICK_SECONDS if (end - start) / step <= 6), 14_400)
+    step = next((step for step in TICK_SECONDS if (end - start) / step <= 6), (end - start) // 6)
     times = np.arange(np.ceil(start / step), end / step + 1e-9) * step
     ticks = _ticks((times - start) / (end - start), [clock(t) if end > 60 else f"{t:g} s" for t in times])
     picture = _svg(COLUMNS, len(classes) * LANE, f'<path class="rx-score" d="{outline}"/>', "Frame scores")
@@ -112,8 +97,9 @@ def marks(spans: Mapping[str, NDArray[np.bool_]], legend: Mapping[str, str], hid
         paths += f"<path class='rx-{kind}' d='{''.join(strokes)}'/>"
     keys = "".join(f"<span class='rx-{kind}'>{text}</span>" for kind, text in legend.items())
     keys += "<span class='rx-threshold'>τ₂</span>"
-    note = f"<small>Not drawn: {hidden} {'class' if hidden == 1 else 'classes'} that never fired.</small>"
-    return f"{_svg(COLUMNS, n_lanes * LANE, paths, 'Events')}<div class='rx-key'>{keys}{note * bool(hidden)}</div>"
+    note = f"<small>Not drawn: {hidden} {'class' if hidden == 1 else 'classes'} too faint for any τ₂.</small>"
+    picture = _svg(COLUMNS, n_lanes * LANE, paths, "Events")
+    return f"{picture}<div class='rx-key'>{keys}{note * bool(hidden)}</div>"
 
 
 def level(threshold: float, n_lanes: int) -> str:

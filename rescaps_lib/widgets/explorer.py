@@ -1,4 +1,4 @@
-"""The τ₂ explorer: hear a clip, move the threshold, and watch the events and the whole set's scores change."""
+"""The τ₂ explorer: hear a clip, move the threshold, and watch its events and the whole set's scores."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -52,7 +52,7 @@ def explore(
     reference
         An event table with the file names of ``scores``. Without one, events are counted and not judged.
     clips
-        The few clips to offer: file names, or soundscapes, which can be heard too. By default the first eight.
+        The few clips to offer: file names, or soundscapes, which can be heard too. By default, eight names.
     decoding
         The threshold and the post-processing to start from.
     alternatives

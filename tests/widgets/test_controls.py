@@ -1,0 +1,46 @@
+import pytest
+
+from rescaps_lib import plots
+from rescaps_lib.widgets import Choice, Slider, control
+
+
+def power_control():
+    def draw(base, exponent):
+        return f"<p>{base**exponent}</p><!-- </script> -->"
+
+    return control(
+        draw,
+        alt="A power.",
+        base=Slider("Base", [2, 3, 5], start=3),
+        exponent=Choice("Exponent", {"squared": 2, "<cubed>": 3}),
+    )
+
+
+def test_static_control_shows_every_position(tab):
+    tab.set_content(power_control().page("Powers") + power_control().html())
+    first, second = tab.locator(".rescaps-control").all()
+    for position, base in enumerate([2, 3, 5]):
+        for text, exponent in [("squared", 2), ("<cubed>", 3)]:
+            second.get_by_role("slider").fill(str(position))
+            second.get_by_role("combobox").select_option(label=text)
+            assert second.locator("p").inner_text() == str(base**exponent)
+            assert second.get_by_role("slider").get_attribute("aria-valuetext") == str(base)
+    assert first.locator("p").inner_text() == "9"
+    assert not tab.errors
+
+
+def test_live_control_follows_its_knobs():
+    knobs, panel = power_control().widget().children[1].children
+    assert "<p>9</p>" in panel.value
+    knobs.children[0].index, knobs.children[1].index = 2, 1
+    assert "<p>125</p>" in panel.value
+
+
+def test_a_figure_gets_alt_text_that_names_the_position():
+    made = control(lambda gain: plots.figure(height=1)[0], alt="Axes.", gain=Slider("Gain", [0.5]))
+    assert 'alt="Axes. Gain: 0.5."' in made.html()
+
+
+def test_a_misspelt_knob_is_refused():
+    with pytest.raises(TypeError, match="gian"):
+        control(lambda gain=1: "", alt="Nothing.", gian=Slider("Gain", [1, 2]))
