@@ -32,7 +32,7 @@ def detect(
     raven: Annotated[Path | None, _folder_for("a Raven selection table")] = None,
     scores: Annotated[Path | None, _folder_for("frame scores, as sed_scores_eval reads them,")] = None,
     png: Annotated[Path | None, _folder_for("a picture of the scores and events")] = None,
-    html: Annotated[Path | None, _folder_for("a web page with the sound and a τ₂ slider")] = None,
+    html: Annotated[Path | None, _folder_for("a page with a τ₂ slider and up to 6 minutes of sound")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist already.")] = False,
 ) -> None:
     """Find sound events, and print them as a tab-separated table.

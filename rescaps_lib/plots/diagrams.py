@@ -60,7 +60,7 @@ def diagram(
     column_inches = made.get_figwidth() / (max(columns) - min(columns) + 1)
     arrows = [(start, end, 0.0) for path in paths for start, end in pairwise(path)]
     for start, end in skips:
-        across, down = (blocks[end][axis] - blocks[start][axis] for axis in (0, 1))
+        across, down = blocks[end][0] - blocks[start][0], blocks[end][1] - blocks[start][1]
         arrows.append((start, end, -1.7 * row_inches / hypot(across * column_inches, down * row_inches)))
     for start, end, bend in arrows:
         ax.add_patch(

@@ -10,7 +10,7 @@ from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from rescaps_lib.events import timed
-from rescaps_lib.plots.style import COLOURS, GREY, figure, plain, styled
+from rescaps_lib.plots.style import COLOURS, GREY, PALE, figure, plain, styled
 from rescaps_lib.scores import Scores
 
 MOST_COLUMNS = 2000  # more than a figure has pixels
@@ -93,6 +93,7 @@ def timeline(
     if reference is not None:
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0, borderaxespad=0.3)
     ax.set(xlim=(0, duration), xlabel="Time (s)")
+    ax.hlines(np.arange(1, len(classes)) - 0.5, 0, 1, PALE, lw=0.8, transform=ax.get_yaxis_transform())
     ax.grid(axis="x")
     _label_rows(ax, classes)
     _label_time_once(ax)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's palette: blue, orange, green, vermilion, purple, sky blue, black. Yellow is too pale.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
-INK, GREY = "#222832", "#8A919C"
+INK, GREY, PALE = "#222832", "#8A919C", "#E4E7EB"
 HIT, MISS, FALSE_ALARM = "#2A8FD4", "#E69F00", "#DC267F"  # these three also stand out on a dark page
 WIDTH_INCHES = 7.2
 
@@ -28,7 +28,7 @@ STYLE: dict[Any, Any] = {
     "figure.facecolor": "white",  # its own paper, so that it reads the same on a dark page
     "figure.figsize": (WIDTH_INCHES, 3),
     "font.size": 10,
-    "grid.color": "#E4E7EB",
+    "grid.color": PALE,
     "image.cmap": "magma",
     "legend.fontsize": 9,
     "legend.frameon": False,

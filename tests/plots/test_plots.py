@@ -40,7 +40,7 @@ def test_timeline_puts_each_event_in_its_row():
     _, ax = plots.figure()
     events = event_table([("a", 1.0, 2.5, "rain"), ("a", None, None, "owl")])
     plots.timeline(ax, events, reference=event_table([("a", 4.0, 5.0, "dog")]), duration=6)
-    boxes = [path.get_extents() for bars in ax.collections for path in bars.get_paths()]
+    boxes = [path.get_extents() for bars in ax.collections[:-1] for path in bars.get_paths()]
     assert [(box.x0, box.x1, round(box.y0)) for box in boxes] == [(4, 5, 0), (1, 2.5, 1)]
     assert [label.get_text() for label in ax.get_yticklabels()] == ["dog", "rain"]
 

@@ -36,9 +36,7 @@ def lab(browser, tmp_path):
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         ],
         cwd=tmp_path,
-        env=os.environ
-        | dict.fromkeys(private, str(tmp_path))
-        | {"PYTHONPATH": str(Path(__file__).parent)},
+        env=os.environ | dict.fromkeys(private, str(tmp_path)) | {"PYTHONPATH": str(Path(__file__).parent)},
         stderr=subprocess.DEVNULL,
     )
     try:

@@ -1,0 +1,54 @@
+"""The book's own settings and extension, on a book of three faulty pages."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+PROJECT = Path(__file__).parents[2]
+CELLS = {
+    "fails": "import os\n\nraise ValueError(f'The folder holds {os.listdir()}')",
+    "warns": "import warnings\n\nwarnings.warn('Careful')",
+    "draws": "display({'image/png': 'AAAA'}, raw=True)",
+}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("book")
+    (folder / "book").mkdir()
+    shutil.copy(PROJECT / "_config.yml", folder)
+    for name in ("_ext", "_static"):
+        (folder / "book" / name).symlink_to(PROJECT / "book" / name)
+    (folder / "_toc.yml").write_text("root: book/fails\nentries: [{file: book/warns}, {file: book/draws}]")
+    for name, source in CELLS.items():
+        notebook = nbformat.read(PROJECT / "book" / "00-tour.ipynb", 4)
+        notebook.cells[2:] = [nbformat.v4.new_code_cell(source)]  # after the title and the install cell
+        nbformat.write(notebook, folder / "book" / f"{name}.ipynb")
+    done = subprocess.run(
+        [Path(sys.executable).with_name("jupyter-book"), "build", folder, "--warningiserror", "--keep-going"],
+        env=os.environ | {"RESCAPS_REPOSITORY": "owner/name"},
+        capture_output=True,
+        text=True,
+    )
+    return done, folder / "_build" / "html"
+
+
+def test_each_fault_is_named_and_fails_the_build(built):
+    done, _ = built
+    assert done.returncode != 0
+    for message in ("The folder holds []", "stderr was found", "no alt text"):
+        assert message in done.stderr
+
+
+def test_one_setting_gives_the_colab_button_and_the_install_cell(built):
+    _, site = built
+    button = "https://colab.research.google.com/github/owner/name/blob/gh-pages/downloads/warns.ipynb"
+    assert button in (site / "book" / "warns.html").read_text("utf-8")
+    install = nbformat.read(site / "downloads" / "warns.ipynb", 4).cells[1].source
+    assert "Upload" not in install
+    assert (site / install.split("https://github.com/owner/name/raw/gh-pages/")[1]).is_file()
