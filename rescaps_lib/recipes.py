@@ -55,7 +55,8 @@ CAPSNET = replace(
 )
 # One window is the MLP's batch of 256 frames. They are neighbours, so take four windows at a time.
 MLP = replace(FRAME_LEVEL, front_end="tut2017", batch_size=4, decoding=Decoding(median_seconds=0.54))
-CRNN = replace(FRAME_LEVEL, front_end="tut2017", batch_size=128)
+# An epoch of TUT is five such batches. The authors' script allows 500 epochs, with a patience of 125.
+CRNN = replace(FRAME_LEVEL, front_end="tut2017", batch_size=128, epochs=200, patience=50)
 
 RECIPES = {
     "rescapsnet": RESCAPSNET,

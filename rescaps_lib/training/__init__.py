@@ -14,6 +14,7 @@ import pandas as pd
 from rescaps_lib import hardware
 from rescaps_lib.datasets import DATASETS, load_dataset
 from rescaps_lib.datasets.base import Dataset, Supervision
+from rescaps_lib.datasets.clips import in_clips
 from rescaps_lib.decoding import Decoding
 from rescaps_lib.detector import Detector
 from rescaps_lib.errors import InputError, choose
@@ -22,7 +23,7 @@ from rescaps_lib.network import Network
 from rescaps_lib.progress import say
 from rescaps_lib.recipes import RECIPES, Recipe, for_own_recordings
 from rescaps_lib.records import FORMAT_VERSION, Run, code_version
-from rescaps_lib.training.checkpoints import claim
+from rescaps_lib.training.checkpoints import claim, locked
 from rescaps_lib.training.epochs import AfterEpoch, run_epochs
 from rescaps_lib.training.examples import CHUNK, band_statistics, make_examples
 from rescaps_lib.training.results import finish
@@ -108,33 +109,36 @@ def train(
     }
     identity = json.loads(json.dumps({"settings": settings, "seed": seed, "data_digest": dataset.digest}))
     folder = _temporary_folder() if out is None else Path(out).expanduser()
-    if finished := claim(folder, identity):
-        if progress:
-            say("This run has already finished.")
-        return finished
+    with locked(folder):
+        if finished := claim(folder, identity):
+            if progress:
+                say("This run has already finished.")
+            return finished
 
-    detector, stepper = prepare(model, options, network, dataset, recipe, labels)
-    done = run_epochs(
-        detector,
-        stepper,
-        dataset.validation,
-        folder,
-        labels=labels,
-        seed=seed,
-        progress=progress,
-        after_epoch=after_epoch,
-    )
-    record = {
-        "format_version": FORMAT_VERSION,
-        **identity,
-        "code_version": code_version(),
-        "hardware": hardware.describe() | {"precision": hardware.resolve_precision(precision)},
-        "classes": dataset.classes,
-        "parameters": network.model.count_params(),
-        "best_epochs": list(done.best),
-    }
-    detector = replace(detector, members=tuple(done.best.values()))
-    return finish(folder, detector, dataset, recipe, pd.DataFrame(done.history), record)
+        if labels == "weak":
+            dataset = in_clips(dataset, network.frames)
+        detector, stepper = prepare(model, options, network, dataset, recipe, labels)
+        done = run_epochs(
+            detector,
+            stepper,
+            dataset.validation,
+            folder,
+            labels=labels,
+            seed=seed,
+            progress=progress,
+            after_epoch=after_epoch,
+        )
+        record = {
+            "format_version": FORMAT_VERSION,
+            **identity,
+            "code_version": code_version(),
+            "hardware": hardware.describe() | {"precision": hardware.resolve_precision(precision)},
+            "classes": dataset.classes,
+            "parameters": network.model.count_params(),
+            "best_epochs": list(done.best),
+        }
+        detector = replace(detector, members=tuple(done.best.values()))
+        return finish(folder, detector, dataset, recipe, pd.DataFrame(done.history), record)
 
 
 def prepare(

@@ -48,7 +48,7 @@ def run_epochs(
         losses = stepper.run(batches, recipe.rate_in(epoch))
         loss = float(np.mean(list(with_bar(losses, len(batches), title) if progress else losses)))
         seconds = time.perf_counter() - started
-        weights = stepper.model.get_weights()
+        state, weights = stepper.snapshot()
         if not (np.isfinite(loss) and all(np.isfinite(array).all() for array in weights)):
             raise InputError(
                 f"Training diverged in epoch {epoch}: the loss or a weight is not a number. "
@@ -61,7 +61,7 @@ def run_epochs(
         row |= {"examples": batches.size, "train_seconds": seconds}
         if after_epoch:
             after_epoch(epoch, current)
-        done.add(row, [variable.numpy() for variable in stepper.state], weights, keep=recipe.members)
+        done.add(row, state, weights, keep=recipe.members)
         done.save(folder)
         if progress:
             say(f"{title}: loss {loss:.3f}; validation {_summary(row)}; {seconds:.0f} s")

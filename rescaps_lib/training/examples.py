@@ -40,11 +40,7 @@ def frame_targets(
 
 
 def make_examples(dataset: Dataset, length: int, stride: int, labels: Supervision) -> Examples:
-    """Cut the training recordings into windows of ``length`` frames.
-
-    Where the times of a long recording's events are known, a window is tagged with those inside it.
-    Otherwise it inherits the recording's tags.
-    """
+    """Cut the training recordings into windows of ``length`` frames. Each inherits its recording's tags."""
     split, classes = dataset.train, dataset.classes
     lengths = [-(-len(features) // stride) for features in split.features]
     targets = frame_targets(split, classes, lengths, dataset.front_end.frame_seconds * stride)
@@ -54,10 +50,8 @@ def make_examples(dataset: Dataset, length: int, stride: int, labels: Supervisio
         for start, window in windows.cut([features], length, length, stride):
             log_mels = windows.repeat_to(length, window)
             active = targets[index][(start + np.arange(0, length, stride) % len(window)) // stride]
-            is_part = split.strong[index] and len(features) > length
-            tags = active.any(axis=0) if is_part else recording_tags[index]
             is_strong = split.strong[index] and labels == "strong"
-            found.append((log_mels, tags, active & is_strong, is_strong))
+            found.append((log_mels, recording_tags[index], active & is_strong, is_strong))
     log_mels, tags, frames, strong = zip(*found, strict=True)
     return Examples(np.stack(log_mels, dtype=np.float16), np.stack(tags), np.stack(frames), np.array(strong))
 

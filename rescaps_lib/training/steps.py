@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rescaps_lib.errors import choose
 from rescaps_lib.hardware import gpus
 from rescaps_lib.layers.fast_paths import Tensor
-from rescaps_lib.network import compile_function
+from rescaps_lib.network import Weights, compile_function
 from rescaps_lib.recipes import Recipe
 from rescaps_lib.training.examples import Examples
 from rescaps_lib.training.losses import batch_loss
@@ -42,9 +42,19 @@ class Stepper:
         self.optimizer.learning_rate = learning_rate
         return self._run(batches)
 
-    def _loss(self, examples: Examples, rows: Tensor) -> Tensor:
-        log_mels, *targets = (ops.take(field, rows, axis=0) for field in examples)
-        return batch_loss(self.recipe.loss, self.model(log_mels, training=True), *targets)
+    def snapshot(self) -> tuple[list[NDArray[Any]], Weights]:
+        """Copies of ``state``, and of the model's weights among them."""
+        values = [variable.value for variable in self.state]
+        if keras.backend.backend() == "jax":
+            import jax
+
+            values = jax.device_get(values)  # all at once, where one at a time would wait for each
+        copies = {id(variable): np.array(value) for variable, value in zip(self.state, values, strict=True)}
+        return list(copies.values()), [copies[id(weight)] for weight in self.model.weights]
+
+    def _loss(self, batch: Examples) -> Tensor:
+        outputs = self.model(batch.log_mels, training=True)
+        return batch_loss(self.recipe.loss, outputs, batch.tags, batch.frames, batch.strong)
 
     def _on_tensorflow(self) -> Callable[[NDArray[np.int32]], Iterator[float]]:
         import tensorflow as tf
@@ -52,54 +62,60 @@ class Stepper:
         @compile_function
         def step(examples: Examples, rows: Tensor) -> Tensor:
             with tf.GradientTape() as tape:
-                loss = self._loss(examples, rows)
+                loss = self._loss(_take(examples, rows))
                 scaled = self.optimizer.scale_loss(loss)
             weights = self.model.trainable_variables
             self.optimizer.apply(tape.gradient(scaled, weights), weights)
             return loss
 
         def run(batches: NDArray[np.int32]) -> Iterator[float]:
-            for some in _in_groups(batches):
-                yield from map(float, [step(self.examples, rows) for rows in some])
+            for first in range(0, len(batches), size := _steps_a_call()):
+                yield from map(float, [step(self.examples, rows) for rows in batches[first : first + size]])
 
         return run
 
     def _on_jax(self) -> Callable[[NDArray[np.int32]], Iterator[float]]:
         import jax
 
-        weights = self.model.trainable_variables
-        variables = [*weights, *self.model.non_trainable_variables, *self.optimizer.variables]
+        weights, statistics = self.model.trainable_variables, self.model.non_trainable_variables
+        groups = (weights, statistics, self.optimizer.variables)
+        variables, size, take = keras.tree.flatten(groups), _steps_a_call(), jax.jit(_take)
 
-        def loss_and_state(trained: list[Tensor], others: list[Tensor], *batch: Any) -> tuple[Tensor, Any]:
-            with keras.StatelessScope(list(zip(variables, trained + others, strict=True))) as scope:
-                loss = self._loss(*batch)
+        def loss_and_statistics(trained: Any, others: Any, batch: Examples) -> tuple[Tensor, Any]:
+            values = keras.tree.flatten([trained, others])
+            with keras.StatelessScope(list(zip(variables, values, strict=True))) as scope:
+                loss = self._loss(batch)
                 scaled = self.optimizer.scale_loss(loss)
-            return scaled, (loss, [scope.get_current_value(v) for v in self.model.non_trainable_variables])
+            return scaled, (loss, [scope.get_current_value(variable) for variable in statistics])
 
-        @partial(jax.jit, donate_argnums=0)
-        def step(state: list[Tensor], examples: Examples, rows: Tensor) -> tuple[list[Tensor], Tensor]:
-            trained, others = state[: len(weights)], state[len(weights) :]
-            gradients, (loss, untrained) = jax.grad(loss_and_state, has_aux=True)(
-                trained, others, examples, rows
-            )
-            trained, moments = self.optimizer.stateless_apply(others[len(untrained) :], gradients, trained)
-            return [*trained, *untrained, *moments], loss
+        @jax.jit
+        def steps(state: Any, batches: Examples, count: int) -> tuple[Any, Tensor]:
+            def step(i: Tensor, carried: Any) -> Any:
+                (trained, untrained, moments), losses = carried
+                gradient = jax.grad(loss_and_statistics, has_aux=True)
+                gradients, (loss, untrained) = gradient(trained, (untrained, moments), _take(batches, i))
+                trained, moments = self.optimizer.stateless_apply(moments, gradients, trained)
+                return (trained, untrained, moments), losses.at[i].set(loss)
+
+            return jax.lax.fori_loop(0, count, step, (state, ops.zeros(size)))
 
         def run(batches: NDArray[np.int32]) -> Iterator[float]:
-            state = jax.device_put([variable.numpy() for variable in variables])
-            for some in _in_groups(batches):
-                losses = []
-                for rows in some:
-                    state, loss = step(state, self.examples, rows)
-                    losses.append(loss)
-                yield from map(float, jax.device_get(losses))
-            for variable, value in zip(variables, state, strict=True):
+            state = tuple([variable.value for variable in group] for group in groups)
+            for first in range(0, len(batches), size):
+                count = min(size, len(batches) - first)
+                rows = np.resize(batches[first:], (size, batches.shape[1]))  # one shape, so one compilation
+                state, losses = steps(state, take(self.examples, rows), count)
+                yield from np.asarray(losses)[:count].tolist()
+            for variable, value in zip(variables, keras.tree.flatten(state), strict=True):
                 variable.assign(value)
 
         return run
 
 
-def _in_groups(batches: NDArray[np.int32]) -> list[NDArray[np.int32]]:
-    """Reading a loss waits for the device, so a GPU is handed many steps before any is read."""
-    size = 100 if gpus() else 1
-    return [batches[first : first + size] for first in range(0, len(batches), size)]
+def _take(examples: Examples, rows: Tensor) -> Examples:
+    return Examples(*(ops.take(field, rows, axis=0) for field in examples))
+
+
+def _steps_a_call() -> int:
+    """Reading a loss waits for the device, so a GPU takes many steps before any is read."""
+    return 64 if gpus() else 1

@@ -1,0 +1,120 @@
+"""Tables II to V of the Parallel CapsNet paper, and what its protocol is worth."""
+
+from dataclasses import replace
+
+from rescaps_lib.studies.grid import Row, Study, Variant
+
+PAPER_DATA = "TUT Sound Events 2017, split not stated"
+METRICS = ("segment_er", "segment_f")
+SYMMETRIC, ASYMMETRIC = ((3, 3), (5, 5), (7, 7)), ((3, 3), (5, 3), (7, 3))
+
+
+def single(time: int, frequency: int) -> Variant:
+    return Variant(f"capsnet-{time}x{frequency}", "capsnet", {"kernels": ((time, frequency),)})
+
+
+def parallel(fusion: str, kernels: tuple[tuple[int, int], ...], first_pool: str) -> Variant:
+    key = f"capsnet-{fusion}-{'symmetric' if kernels == SYMMETRIC else 'asymmetric'}-{first_pool}"
+    return Variant(key, f"capsnet-{fusion}", {"kernels": kernels, "pools": (first_pool, "max", "max")})
+
+
+MLP, CRNN = Variant("mlp", "mlp"), Variant("crnn", "crnn")
+EARLY, LATE = parallel("early", ASYMMETRIC, "average"), parallel("late", ASYMMETRIC, "average")
+WEAK_RESCAPSNET = Variant("rescapsnet-weak", "rescapsnet", {"frames": 496}, labels="weak", data="tut2017")
+ALWAYS_CAR = Row('Always "car"', (MLP,), "car")
+
+
+def both_decodings(*rows: Row) -> tuple[Row, ...]:
+    """Each row as its paper decodes it, and then each with decoding tuned on validation."""
+    tuned = (
+        replace(
+            row,
+            system=f"{row.system}, tuned",
+            view="tuned",
+            paper={},
+            against=row.against and f"{row.against}, tuned",
+        )
+        for row in rows
+    )
+    return (*rows, *tuned)
+
+
+def table(title: str, seeds: int, *rows: Row, paper_data: str = PAPER_DATA) -> Study:
+    return Study(title, "tut2017", seeds, (ALWAYS_CAR, *both_decodings(*rows)), METRICS, paper_data)
+
+
+def row(system: str, variant: Variant, paper_er: float, against: str) -> Row:
+    return Row(
+        system, (variant,), paper={"segment_er": paper_er}, against=None if against == system else against
+    )
+
+
+TABLE_2 = table(
+    "Table II: CapsNets against the DCASE 2017 baseline and winner",
+    3,
+    row("MLP", MLP, 0.9358, "CRNN"),
+    row("CRNN", CRNN, 0.7914, "CRNN"),
+    row("Single CapsNet", single(7, 3), 0.5712, "CRNN"),
+    row("Early fusion", EARLY, 0.5347, "CRNN"),
+    row("Late fusion", LATE, 0.5234, "CRNN"),
+    Row("ResCapsnet, weak labels", (WEAK_RESCAPSNET,), against="CRNN"),
+    paper_data=f"{PAPER_DATA}; its MLP and CRNN figures are the challenge's, on the evaluation set",
+)
+
+KERNEL_ERRORS = {
+    (3, 3): 0.7105, (3, 5): 0.7414, (3, 7): 0.8011,
+    (5, 3): 0.6343, (5, 5): 0.6765, (5, 7): 0.7052,
+    (7, 3): 0.5712, (7, 5): 0.5831, (7, 7): 0.5968,
+}  # fmt: skip
+TABLE_3 = table(
+    "Table III: kernel size (time × frequency) of a single CapsNet",
+    2,
+    *(row(f"{t}×{f}", single(t, f), error, "7×3") for (t, f), error in KERNEL_ERRORS.items()),
+)
+TABLE_4 = table(
+    "Table IV: symmetric and asymmetric kernels",
+    2,
+    row("Early, symmetric", parallel("early", SYMMETRIC, "max"), 0.5639, "Early, symmetric"),
+    row("Early, asymmetric", parallel("early", ASYMMETRIC, "max"), 0.5498, "Early, symmetric"),
+    row("Late, symmetric", parallel("late", SYMMETRIC, "max"), 0.5611, "Late, symmetric"),
+    row("Late, asymmetric", parallel("late", ASYMMETRIC, "max"), 0.5321, "Late, symmetric"),
+)
+TABLE_5 = table(
+    "Table V: max or average pooling in the 3×3 branch",
+    2,
+    row("Early, max", parallel("early", ASYMMETRIC, "max"), 0.5498, "Early, max"),
+    row("Early, average", EARLY, 0.5347, "Early, max"),
+    row("Late, max", parallel("late", ASYMMETRIC, "max"), 0.5321, "Late, max"),
+    row("Late, average", LATE, 0.5234, "Late, max"),
+)
+
+FIFTEEN = tuple(
+    {
+        v.key: v for study in (TABLE_3, TABLE_4, TABLE_5) for one in study.rows[1:] for v in one.variants
+    }.values()
+)
+FAIR = "Validation picks the epoch"
+PROTOCOL = Study(
+    "What choosing on the test fold is worth, over the paper's fifteen CapsNets",
+    "tut2017",
+    2,
+    (
+        Row(FAIR, FIFTEEN),
+        Row("Test picks the epoch", FIFTEEN, "test epoch", against=FAIR),
+        Row("Test picks τ₂", FIFTEEN, "test threshold", against=FAIR),
+        Row("Test picks both", FIFTEEN, "test both", against=FAIR),
+        Row("Test picks the best of fifteen", FIFTEEN, best=True, against=FAIR),
+        Row("Test picks all three", FIFTEEN, "test both", {"segment_er": 0.5234}, best=True, against=FAIR),
+    ),
+    METRICS,
+    f"{PAPER_DATA}; the best of fifteen, with no validation set named",
+    "Only the first row is a result. The others measure a bias. Epochs and τ₂ are picked for each fold.",
+)
+
+STUDIES = {
+    "parallel-table-2": TABLE_2,
+    "parallel-table-3": TABLE_3,
+    "parallel-table-4": TABLE_4,
+    "parallel-table-5": TABLE_5,
+    "protocol": PROTOCOL,
+}
