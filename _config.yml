@@ -19,17 +19,27 @@ repository:
 sphinx:
   local_extensions:
     chapters: book/_ext
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx-mathjax-offline
   recursive_update: true
   config:
+    extensions:  # in full, to leave out Thebe, which needs a network
+      - chapters
+      - jupyter_book
+      - myst_nb
+      - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
     include_patterns: ["book/**"]
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_copy_source: false
     html_theme_options:
+      navbar_persistent: []
       use_download_button: false
       use_fullscreen_button: false
     autodoc_typehints: none

@@ -17,8 +17,7 @@ from rescaps_lib.widgets.media import audio_html, figure_html
 
 
 def setup() -> None:
-    """Use the book's style for figures and tables, and keep TensorFlow's start-up quiet."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    """Use the book's style for figures and tables."""
     matplotlib.rcParams.update(STYLE)
     pd.set_option("display.precision", 3, "display.max_colwidth", None)
 

@@ -1,7 +1,7 @@
 """Fixtures for tests in real Chromium. A test module imports the ones it needs."""
 
+import re
 import shutil
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -26,7 +26,7 @@ def tab(browser):
         tab.outside.append(route.request.url)
         route.abort()
 
-    tab.route(lambda url: url.startswith("http") and urlsplit(url).hostname != "127.0.0.1", refuse)
+    tab.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), refuse)
     tab.on("pageerror", lambda error: tab.errors.append(error.message))
     yield tab
     tab.close()

@@ -21,6 +21,11 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
+from rescaps_lib import plots
+from rescaps_lib.datasets import soundscapes
+from rescaps_lib.features import FRONT_ENDS
+from rescaps_lib.widgets.media import audio_html, figure_html
+
 PROJECT = Path(__file__).resolve().parents[2]
 REPOSITORY = os.environ.get("RESCAPS_REPOSITORY")
 DOWNLOADS = "downloads"
@@ -43,6 +48,18 @@ def build_wheel(app: Sphinx) -> None:
     app.config.myst_substitutions["wheel"] = (
         f'<a href="../{DOWNLOADS}/{wheel.name}" download>the wheel</a>'
     )
+
+
+def draw_scene(app: Sphinx) -> None:
+    """A scene to hear and see, which the landing page shows as ``{{ scene }}``."""
+    scene, front_end = soundscapes("synthetic", "validation")[0], FRONT_ENDS["rescapsnet"]
+    log_mels = front_end.level(front_end.log_mel(scene.samples))
+    figure, (above, below) = plots.figure(2, sharex=True, height=3, height_ratios=[2, 1])
+    plots.spectrogram(above, log_mels, front_end.frame_seconds, unit=None, limits=(-60, 0))
+    plots.timeline(below, scene.events, duration=10)
+    player = audio_html(scene.samples, scene.sample_rate, "Ten seconds of a street")
+    picture = figure_html(figure, "The street's spectrogram, above a bar for each of its sounds.")
+    app.config.myst_substitutions["scene"] = f'<div class="rescaps-sound">{player}{picture}</div>'
 
 
 def run_chapters(app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
@@ -135,5 +152,6 @@ def run_links(name: str, wheel_name: str) -> str:
 def setup(app: Sphinx) -> None:
     app.add_config_value("wheel_name", "", "")
     app.connect("builder-inited", build_wheel, priority=100)  # before MyST reads its substitutions
+    app.connect("builder-inited", draw_scene, priority=100)
     app.connect("env-before-read-docs", run_chapters)
     app.connect("source-read", use_executed)
