@@ -1,9 +1,8 @@
 """A trained detector, whole: front end, band statistics, network, class names and thresholds."""
 
 import json
-import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -14,19 +13,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rescaps_lib import windows
-from rescaps_lib.audio import resample, stream_audio
+from rescaps_lib.audio import HIGHEST_RATE, LOWEST_RATE, resample, stream_audio
 from rescaps_lib.datasets.base import Split
 from rescaps_lib.decoding import Decoding, decode, tag
 from rescaps_lib.errors import InputError, choose
 from rescaps_lib.events import event_table
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.files import STORED, replacing
+from rescaps_lib.limits import check_settings, check_weights
 from rescaps_lib.models import build_model
 from rescaps_lib.network import Network, Weights
-from rescaps_lib.records import FORMAT_VERSION, check_version
+from rescaps_lib.records import FORMAT_VERSION, check_version, read_arrays, read_json
 from rescaps_lib.scores import Scores
 
 WINDOWS_AT_ONCE = 128
+PLAIN_FIELDS = ("model", "options", "classes", "band_means", "band_deviations", "tag_thresholds")
 Blocks = Iterable[NDArray[np.floating]]
 
 
@@ -49,6 +50,15 @@ class Detector:
     decoding: Decoding
     members: tuple[Weights, ...] = field(repr=False)  # their scores are averaged
     network: Network = field(repr=False)
+
+    def __post_init__(self) -> None:
+        frames, bands = self.network.frames, self.network.bands
+        if self.network.stride * self.network.model.output["frames"].shape[1] != frames:
+            raise InputError(f"The pooling of {self.model} does not divide a window of {frames} frames.")
+        if {len(self.band_means), len(self.band_deviations), self.front_end.n_mels} != {bands}:
+            raise InputError(
+                f"The model takes {bands} bands, and its front end or statistics have not as many."
+            )
 
     @property
     def frame_seconds(self) -> float:
@@ -73,11 +83,22 @@ class Detector:
 
     def score_audio(self, samples: NDArray[np.floating], sample_rate: int, filename: str = "audio") -> Scores:
         """The scores of mono samples at any rate, with full scale at 1."""
-        if np.ndim(samples) != 1 or len(samples) == 0 or not np.isfinite(samples).all():
+        samples = np.asarray(samples)
+        if (
+            samples.ndim != 1
+            or samples.dtype.kind != "f"
+            or not samples.size
+            or not np.isfinite(samples).all()
+        ):
             raise InputError(
-                f"The samples must be a row of finite numbers; their shape is {np.shape(samples)}."
+                "The samples must be one row of finite floats, with full scale at 1. "
+                f"These are {samples.dtype} of shape {samples.shape}."
             )
-        blocks = resample([np.asarray(samples, np.float32)], sample_rate, self.front_end.sample_rate)
+        if not LOWEST_RATE <= sample_rate <= HIGHEST_RATE:
+            raise InputError(
+                f"The sample rate must be {LOWEST_RATE} to {HIGHEST_RATE:,} Hz, not {sample_rate}."
+            )
+        blocks = resample([np.asarray(samples, np.float32)], int(sample_rate), self.front_end.sample_rate)
         return self._score_samples(filename, blocks)
 
     def score_split(self, split: Split) -> Scores:
@@ -116,6 +137,8 @@ class Detector:
         while batch := list(islice(pending, WINDOWS_AT_ONCE)):
             log_mels = np.stack([windows.repeat_to(length, window) for *_, window in batch], dtype=np.float32)
             frame_scores, clip_scores = self.network(self.members, self.standardise(log_mels))
+            if not np.isfinite(frame_scores).all():  # which would otherwise pass for "no events"
+                raise InputError(f"The scores of {self.model} are not numbers: its weights are unusable.")
             # No model has been taught what digital silence is, so none is asked.
             audible = (
                 log_mels.reshape(len(batch), length // stride, -1).max(axis=2) > self.front_end.floor + 0.1
@@ -136,9 +159,10 @@ class Detector:
             "front_end": asdict(self.front_end),
             "decoding": asdict(self.decoding),
         }
-        with replacing(Path(folder) / "weights.npz") as scratch:
+        folder = Path(folder).expanduser()
+        with replacing(folder / "weights.npz") as scratch:
             np.savez_compressed(scratch, *map(np.stack, zip(*self.members, strict=True)))
-        with replacing(Path(folder) / "detector.json") as scratch:
+        with replacing(folder / "detector.json") as scratch:
             scratch.write_text(json.dumps(settings, indent=1))
 
     @classmethod
@@ -147,24 +171,25 @@ class Detector:
         folder = STORED / "detectors" / "default" if run is None else Path(run).expanduser()
         if not (folder / "detector.json").is_file():
             raise InputError(f"{folder} is not a finished run: it has no detector.json.")
+        settings = check_version(read_json(folder / "detector.json"), folder)
         try:
-            settings = check_version(json.loads((folder / "detector.json").read_bytes()), folder)
-            with (folder / "weights.npz").open("rb") as file, np.load(file) as stored:
-                stacks = [stored[name].astype(np.float32) for name in stored.files]
+            check_settings(settings)
+            front_end, decoding = FrontEnd(**settings["front_end"]), Decoding(**settings["decoding"])
+            stacks = read_arrays(folder / "weights.npz")
             plain = {name: _frozen(settings[name]) for name in PLAIN_FIELDS}
             model = build_model(
                 plain["model"], len(plain["classes"]), precision=precision, **plain["options"]
             )
+            check_weights(stacks, model)
+            members = tuple(map(list, zip(*(stack.astype(np.float32) for stack in stacks), strict=True)))
             detector = cls(
-                **plain,
-                front_end=FrontEnd(**settings["front_end"]),
-                decoding=Decoding(**settings["decoding"]),
-                members=tuple(map(list, zip(*stacks, strict=True))),
-                network=Network(model),
+                **plain, front_end=front_end, decoding=decoding, members=members, network=Network(model)
             )
-            detector._check(stacks)
-        except (ValueError, TypeError, KeyError, EOFError, OSError, zipfile.BadZipFile) as error:
-            raise InputError(f"The detector in {folder} cannot be loaded: {error}") from error
+        except Exception as error:  # whatever a stranger's files make NumPy or Keras raise
+            reason = (
+                f"it has no {error}." if isinstance(error, KeyError) else str(error).strip().split("\n")[0]
+            )
+            raise InputError(f"The detector in {folder} cannot be loaded: {reason}") from error
         model.set_weights(detector.members[0])
         return detector
 
@@ -173,18 +198,6 @@ class Detector:
         """The shipped ResCapsnet that learned "esc10" or "synthetic" by its paper's recipe."""
         folders = {name: STORED / "detectors" / f"rescapsnet-{name}" for name in ("esc10", "synthetic")}
         return cls.load(choose("shipped ResCapsnet", data, folders), precision=precision)
-
-    def _check(self, stacks: Sequence[NDArray[np.float32]]) -> None:
-        if [stack.shape[1:] for stack in stacks] != [tuple(w.shape) for w in self.network.model.weights]:
-            raise InputError("its weights do not fit its model.")
-        if not self.members or not all(np.isfinite(stack).all() for stack in stacks):
-            raise InputError("its weights are not all numbers.")
-        bands = {len(self.band_means), len(self.band_deviations), self.front_end.n_mels, self.network.bands}
-        if len(bands) > 1 or len(self.tag_thresholds) != len(self.classes):
-            raise InputError("its settings contradict each other.")
-
-
-PLAIN_FIELDS = ("model", "options", "classes", "band_means", "band_deviations", "tag_thresholds")
 
 
 def _frozen(value: Any) -> Any:

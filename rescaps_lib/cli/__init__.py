@@ -1,7 +1,10 @@
 """The ``rescaps`` command. Each subcommand imports what it needs when it runs, so ``--help`` is quick."""
 
+import faulthandler
 import os
 import sys
+import warnings
+from pathlib import Path
 
 import typer
 
@@ -21,8 +24,21 @@ for command in (train.train, detect.detect, score.score, studies.reproduce, stud
 
 def main() -> None:
     """Run the command line. An expected error is one message and exit status 1."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3" and sys.argv[1:2] in (["train"], ["detect"]):
+        _silence_native_logs()
     try:
         app()
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
+
+
+def _silence_native_logs() -> None:
+    """Keep standard error for Python alone: some of TensorFlow's C++ lines ignore its log level.
+
+    Set ``TF_CPP_MIN_LOG_LEVEL=0`` to see them.
+    """
+    sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace", closefd=False)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    faulthandler.enable(sys.stderr)  # a crash still says where it happened

@@ -13,7 +13,9 @@ def train(
     data: Annotated[
         str, Option(help="synthetic, esc10, tut2017, desed, dcase2017-task4, or a folder of your own.")
     ] = "synthetic",
-    out: Annotated[Path | None, Option(help="The run's folder.  [default: runs/MODEL-DATA]")] = None,
+    out: Annotated[
+        Path | None, Option(help="The run's folder.  [default: runs/MODEL-DATA, with any fold and seed]")
+    ] = None,
     epochs: Annotated[int | None, Option(min=1, help="In place of the recipe's.")] = None,
     seed: Annotated[int, Option(help="The same seed gives the same run on the same CPU.")] = 0,
     fold: Annotated[int | None, Option(help="For tut2017: 1 to 4, or 0 for the evaluation set.")] = None,
@@ -29,7 +31,8 @@ def train(
     choose("model", model, RECIPES)  # before the seconds that Keras takes to load
     from rescaps_lib import training
 
-    out = out or Path("runs") / f"{model}-{Path(data).resolve().name}"
+    variant = ("" if fold is None else f"-fold{fold}") + (f"-seed{seed}" if seed else "")
+    out = out or Path("runs") / f"{model}-{Path(data).resolve().name}{variant}"
     settings: dict[str, Any] = {"epochs": epochs, "seed": seed, "fold": fold, "labels": labels}
     run = training.train(model, data, out=out, start_from=start_from, precision=precision, **settings)
     print(f"Scores on the {run.record['scored_on']} split:")

@@ -1,31 +1,57 @@
 """A run's folder while the run is unfinished. Every file in it is either whole or absent."""
 
+import errno
+import hashlib
+import io
 import json
-import zipfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numpy as np
 from numpy.typing import NDArray
 
 from rescaps_lib.errors import InputError
-from rescaps_lib.files import replacing
+from rescaps_lib.files import cache_folder, replacing
 from rescaps_lib.network import Weights
-from rescaps_lib.records import Run
+from rescaps_lib.records import Run, read_arrays, read_json
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out of a run's folder. The system lifts the lock when its holder dies."""
+    name = hashlib.sha256(bytes(folder.resolve())).hexdigest()
+    try:
+        with filelock.FileLock(cache_folder() / "locks" / name, timeout=0):
+            yield
+    except filelock.Timeout:
+        raise InputError(
+            f"Another process is training in {folder}. Wait, or choose another folder."
+        ) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        advice = "Make room and train again: the finished epochs are kept."
+        raise OSError(error.errno, f"The disk is full, so {folder} cannot be written. {advice}") from error
 
 
 def claim(folder: Path, identity: dict[str, Any]) -> Run | None:
-    """Reserve a folder for the run that ``identity`` describes. Returns the run if it has already finished."""
+    """Reserve a folder for the run that ``identity`` describes. Returns the run if it has finished."""
     note = folder / "settings.json"
     finished = Run.load(folder) if (folder / "record.json").exists() else None
     if finished or note.exists():
-        earlier = finished.record if finished else json.loads(note.read_bytes())
+        earlier = finished.record if finished else read_json(note)
         if changed := _differences({name: earlier.get(name) for name in identity}, identity):
             raise InputError(
                 f"{folder} holds a run with other settings ({changed[0]}). Choose another folder."
             )
-    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        if finished and note.exists():  # it was killed at its very end
+            tidy(folder)
+    elif folder.is_file() or any(folder.glob("[!.]*")):
         raise InputError(f"{folder} holds other files. Choose a new or an empty folder for the run.")
     else:
         with replacing(note) as scratch:
@@ -41,7 +67,7 @@ def _differences(earlier: Any, now: Any, name: str = "") -> list[str]:
 
 def tidy(folder: Path) -> None:
     """Remove what only an unfinished run needs, and what a killed one left half written."""
-    for path in (folder / "checkpoint.npz", folder / "settings.json", *folder.glob(".partial-*")):
+    for path in (folder / "checkpoint.npz", *folder.glob(".partial-*"), folder / "settings.json"):
         path.unlink(missing_ok=True)
 
 
@@ -69,11 +95,16 @@ class Checkpoint:
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
         """The last finished epoch. Without a readable checkpoint, the run starts again and ends the same."""
-        try:
-            with (folder / "checkpoint.npz").open("rb") as file, np.load(file) as stored:
-                text, *arrays = (stored[name] for name in stored.files)
-        except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
+        path = folder / "checkpoint.npz"
+        if not path.exists():
             return cls()
-        index = json.loads(text.item())
-        members = map(list, zip(*arrays[index["state"] :], strict=True))
-        return cls(index["history"], arrays[: index["state"]], dict(zip(index["best"], members, strict=True)))
+        content = io.BytesIO(path.read_bytes())  # a drive that fails to answer is no reason to start again
+        try:
+            text, *arrays = read_arrays(content)
+            index = json.loads(text.item())
+            members = map(list, zip(*arrays[index["state"] :], strict=True))
+            best = dict(zip(index["best"], members, strict=True))
+            return cls(index["history"], arrays[: index["state"]], best)
+        except Exception:  # damaged archives fail in a dozen ways
+            warnings.warn(f"{path} is damaged, so the run starts again.", stacklevel=2)
+            return cls()
