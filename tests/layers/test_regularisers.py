@@ -1,0 +1,81 @@
+from functools import partial
+
+import keras
+import numpy as np
+import pytest
+from keras import ops
+
+from rescaps_lib.layers import BatchNorm, Dropout
+from tests import oracle
+from tests.gradients import assert_matches, normal, random_weights, value_and_gradients, with_weights
+
+SHAPES = [(2, 3, 2, 4), (2, 3, 4)]  # images have a fast path of their own
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("training", [False, True])
+def test_batch_norm(shape, training):
+    layer = BatchNorm()
+    layer.build(shape)
+    assert_matches(
+        with_weights(layer, training=training),
+        partial(oracle.batch_norm, training=training),
+        2 + normal(shape)[0],
+        *random_weights(layer),
+    )
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_running_statistics_move_as_those_of_keras_do_and_only_in_training(shape):
+    ours, theirs = BatchNorm(), keras.layers.BatchNormalization(momentum=0.9)
+    for x, training in zip(normal(shape, shape, shape), (True, True, False), strict=True):
+        np.testing.assert_allclose(
+            ours(3 + x, training=training), theirs(3 + x, training=training), atol=1e-4
+        )
+    np.testing.assert_allclose(ours.get_weights(), theirs.get_weights(), atol=1e-5)
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_reduced_precision_keeps_the_statistics_in_float32(precision):
+    x = 300 * normal(SHAPES[0])[0]  # whose squares float16 cannot hold
+    layer = BatchNorm(dtype=f"mixed_{precision}")
+    y = layer(x, training=True)
+    assert keras.backend.standardize_dtype(y.dtype) == precision
+    np.testing.assert_allclose(ops.cast(y, "float32"), oracle.batch_norm(x, 1, 0, 0, 1, True), atol=0.03)
+    np.testing.assert_allclose(layer.moving_variance, 0.9 + 0.1 * x.var(axis=(0, 1, 2)), rtol=0.02)
+
+
+def masks(layer):
+    """Which of 16 channels are kept at each of 4,096 positions."""
+    return np.asarray(layer(np.ones((4, 32, 32, 16), np.float32), training=True)).reshape(-1, 16) > 0
+
+
+@pytest.mark.parametrize("rate", [0.2, 0.5])
+def test_dropout_drops_each_element_independently_at_its_rate(rate):
+    layer = Dropout(rate, seed=1)
+    first, second = masks(layer), masks(layer)
+    assert first.mean() == pytest.approx(1 - rate, abs=0.006)
+    np.testing.assert_allclose(first.mean(axis=0), 1 - rate, atol=0.03)
+    # Whole positions or channels dropping together would widen this count's spread.
+    assert first.sum(axis=1).var() == pytest.approx(16 * rate * (1 - rate), rel=0.1)
+    others = [second, *(np.roll(first, shift, axis=0) for shift in (1, 32, 1024))]
+    correlations = np.corrcoef(np.hstack([first, *others]), rowvar=False)[:16]
+    assert abs(correlations - np.eye(*correlations.shape)).max() < 4.5 / np.sqrt(len(first))
+
+
+def test_dropout_scales_what_it_keeps_and_its_gradient_has_the_same_mask():
+    x, upstream = normal((5, 6, 7), (5, 6, 7))
+    layer = Dropout(0.2, seed=1)
+    layer.build(x.shape)
+    y, (gradient,) = value_and_gradients(with_weights(layer, training=True), [x], upstream)
+    kept = y != 0
+    assert 0.7 < kept.mean() < 0.9
+    np.testing.assert_allclose(y, kept * x / 0.8, rtol=1e-6)
+    np.testing.assert_allclose(gradient, kept * upstream / 0.8, rtol=1e-6)
+
+
+def test_dropout_follows_its_seed_and_rests_outside_training():
+    assert np.array_equal(masks(Dropout(0.5, seed=1)), masks(Dropout(0.5, seed=1)))
+    assert np.mean(masks(Dropout(0.5, seed=1)) == masks(Dropout(0.5, seed=2))) == pytest.approx(0.5, abs=0.01)
+    assert masks(Dropout(0.0)).all()
+    assert np.array_equal(Dropout(0.5)(np.ones((3, 4))), np.ones((3, 4)))
