@@ -56,9 +56,7 @@ class Detector:
         if self.network.stride * self.network.model.output["frames"].shape[1] != frames:
             raise InputError(f"The pooling of {self.model} does not divide a window of {frames} frames.")
         if {len(self.band_means), len(self.band_deviations), self.front_end.n_mels} != {bands}:
-            raise InputError(
-                f"The model takes {bands} bands, and its front end or statistics have not as many."
-            )
+            raise InputError(f"The model takes {bands} bands, but its front end or band statistics differ.")
 
     @property
     def frame_seconds(self) -> float:
@@ -84,12 +82,8 @@ class Detector:
     def score_audio(self, samples: NDArray[np.floating], sample_rate: int, filename: str = "audio") -> Scores:
         """The scores of mono samples at any rate, with full scale at 1."""
         samples = np.asarray(samples)
-        if (
-            samples.ndim != 1
-            or samples.dtype.kind != "f"
-            or not samples.size
-            or not np.isfinite(samples).all()
-        ):
+        is_mono_float = samples.ndim == 1 and samples.dtype.kind == "f"
+        if not (is_mono_float and samples.size and np.isfinite(samples).all()):
             raise InputError(
                 "The samples must be one row of finite floats, with full scale at 1. "
                 f"These are {samples.dtype} of shape {samples.shape}."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -43,10 +44,12 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def read_arrays(file: Path | IO[bytes]) -> list[NDArray[Any]]:
     """The arrays of an ``.npz`` file, in order. Nothing is unpickled."""
-    with np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-        if sum(entry.file_size for entry in stored.zip.infolist()) > LARGEST_ARRAYS_BYTES:
+    with zipfile.ZipFile(file) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > LARGEST_ARRAYS_BYTES:
             raise InputError(f"its arrays take more than the limit of {LARGEST_ARRAYS_BYTES:,} bytes.")
-        return list(stored.values())
+        return [
+            np.lib.format.read_array(archive.open(name), allow_pickle=False) for name in archive.namelist()
+        ]
 
 
 def check_version(stored: dict[str, Any], where: Path) -> dict[str, Any]:
