@@ -9,6 +9,19 @@ parts:
       - file: book/01-log-mels
       - file: book/02-task
       - file: book/03-scoring
+  - caption: Capsules
+    chapters:
+      - file: book/04-capsules
+      - file: book/05-routing
+  - caption: Parallel CapsNet
+    chapters:
+      - file: book/06-covered-area
+      - file: book/07-parallel-capsnet
+  - caption: ResCapsnet-BiGRU
+    chapters:
+      - file: book/08-cram
+      - file: book/09-weak-labels
+      - file: book/10-rescapsnet
   - caption: Reference
     chapters:
       - file: book/reference/notation
