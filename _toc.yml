@@ -22,6 +22,7 @@ parts:
       - file: book/08-cram
       - file: book/09-weak-labels
       - file: book/10-rescapsnet
+      - file: book/11-decoding
   - caption: Reference
     chapters:
       - file: book/reference/notation
