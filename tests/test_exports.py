@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sed_scores_eval.base_modules import io as their_io
 
 from rescaps_lib import exports
 from rescaps_lib.annotations import read_events
@@ -101,6 +100,7 @@ def test_frame_scores_read_back(tmp_path, classes, frame_seconds):
 
 
 def test_sed_scores_eval_reads_ours_and_we_read_its(tmp_path):
+    their_io = pytest.importorskip("sed_scores_eval.base_modules.io")
     scores = some_scores()
     exports.write_frame_scores(scores, tmp_path / "ours")
     theirs = their_io.read_sed_scores(tmp_path / "ours")

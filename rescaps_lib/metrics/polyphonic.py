@@ -1,7 +1,7 @@
 """The polyphonic sound detection score (PSDS), over every threshold.
 
-``sed_scores_eval`` turns counts into curves and the score. Its own counting takes time and memory
-that grow with the cube of a recording's length, and fails on pandas 3, so the same counts are made
+The score is ``sed_scores_eval``'s, and a test holds the two equal. That library needs a C compiler to
+install, and its time and memory grow with the cube of a recording's length, so the score is computed
 here, in one pass. The recordings lie end to end on one line of whole microseconds.
 """
 
@@ -22,6 +22,8 @@ from rescaps_lib.metrics.pairing import choose_classes, labels_of, pair_recordin
 from rescaps_lib.scores import Scores
 
 Array = NDArray[Any]
+MOST_ALARMS = 100  # an hour: where the curve ends
+HOUR = 3600 * MICROSECONDS
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,6 @@ def psds(scores: Scores, reference: pd.DataFrame) -> dict[str, float]:
 
     Events of one class that overlap or touch are joined. A class with no events is left out.
     """
-    from sed_scores_eval import intersection_based
-
     clips = dict.fromkeys(reference["filename"])
     matches = pair_recordings(scores.filenames, clips)
     report_absent(clips, set(matches.values()))
@@ -59,27 +59,14 @@ def psds(scores: Scores, reference: pd.DataFrame) -> dict[str, float]:
     start_of = {clip: index * stride for index, clip in enumerate(clips)}
     kept = [index for index, name in enumerate(scores.filenames) if name in matches]
     times, frames = _end_to_end(scores, kept, [start_of[matches[scores.filenames[k]]] for k in kept])
-    truth = {
-        str(k): _joined(events[events["event_label"] == label], start_of) for k, label in enumerate(classes)
-    }
-    detections = {
-        str(k): _detections(times, frames[:, scores.classes.index(label)] if label in scores.classes else [])
-        for k, label in enumerate(classes)
-    }
-    results = {}
-    for name, scenario in SCENARIOS.items():
-        if len(classes) == 1:  # there is no other class to confuse it with
-            scenario = Scenario(scenario.dtc_threshold, scenario.gtc_threshold)
-        results[name], *_ = intersection_based.psds(
-            scores=None,
-            deltas={"all": {k: _changes(detections[k], k, truth, scenario) for k in truth}},
-            ground_truth={"all": [(*span, k) for k in truth for span in truth[k].T / MICROSECONDS]},
-            audio_durations={"all": scores.durations[kept].sum()},
-            alpha_st=1.0,
-            max_efpr=100.0,
-            **vars(scenario),
-        )
-    return {name: float(value) for name, value in results.items()}
+    truth = [_joined(events[events["event_label"] == label], start_of) for label in classes]
+    hours = scores.durations[kept].sum() / 3600
+    curves: dict[str, list[tuple[Array, Array]]] = {name: [] for name in SCENARIOS}
+    for k, label in enumerate(classes):
+        runs = _detections(times, frames[:, scores.classes.index(label)] if label in scores.classes else [])
+        for name, scenario in SCENARIOS.items():
+            curves[name].append(_curve(runs, truth[k], truth[:k] + truth[k + 1 :], hours, scenario))
+    return {name: _area(curves[name]) for name in SCENARIOS}
 
 
 def _end_to_end(scores: Scores, kept: Sequence[int], starts: Sequence[float]) -> tuple[Array, Array]:
@@ -123,36 +110,49 @@ def _lies_in(onsets: Array, offsets: Array, events: Array, share: float) -> Arra
     return after - before >= np.round(share * (offsets - onsets))
 
 
-def _changes(detections: Array, own: str, truth: dict[str, Array], scenario: Scenario) -> tuple[Array, dict]:
-    """The thresholds at which one class's counts change as the threshold falls, and by how much."""
+def _curve(
+    detections: Array, events: Array, others: Sequence[Array], hours: float, scenario: Scenario
+) -> tuple[Array, Array]:
+    """One class's false alarms an hour, in rising order, and the best recall that each rate allows."""
     onsets, offsets, low, high = detections
-    thresholds, place = np.unique(np.r_[high, low, 0.0], return_inverse=True)  # a curve needs one point
-    born, merged = np.split(place[:-1], 2)
+    lowered, place = np.unique(-np.r_[high, low], return_inverse=True)  # the thresholds, highest first
+    born, merged, steps = *np.split(place, 2), len(lowered)
 
     def while_present(counts: Array) -> Array:
-        return np.bincount(born, counts, len(thresholds)) - np.bincount(merged, counts, len(thresholds))
+        """The detections' sum at each threshold."""
+        return np.cumsum(np.bincount(born, counts, steps) - np.bincount(merged, counts, steps))
 
-    events = truth[own]
     relevant = _lies_in(onsets, offsets, events, scenario.dtc_threshold)
-    changes = {"fps": while_present(~relevant)}
+    alarms = while_present(~relevant) / hours
     if scenario.cttc_threshold is not None:
-        for other in truth.keys() - {own}:
-            confused = ~relevant & _lies_in(onsets, offsets, truth[other], scenario.cttc_threshold)
-            changes[f"cts\\{other}"] = while_present(confused)
+        for other in others:
+            confused = while_present(~relevant & _lies_in(onsets, offsets, other, scenario.cttc_threshold))
+            alarms += scenario.alpha_ct / len(others) * confused * HOUR / max(np.sum(other[1] - other[0]), 1)
 
     # An event wholly inside a relevant detection is found. One that a detection's edge cuts may be
     # covered by several, so their shares are added up as the threshold falls.
     first, after = np.searchsorted(events[0], onsets), np.searchsorted(events[1], offsets, side="right")
-    changes["tps"] = while_present(relevant * (after - first).clip(0))
+    hits = while_present(relevant * (after - first).clip(0))
     cut = np.r_[np.where(first > after, -1, first - 1), after]
     run = np.flatnonzero(np.tile(relevant, 2) & (cut >= 0) & (cut < events.shape[1]))
     event, run = cut[run], run % max(len(onsets), 1)
     cover = (np.minimum(offsets[run], events[1, event]) - np.maximum(onsets[run], events[0, event])).clip(0)
     event, step, cover = np.tile(event, 2), np.r_[born[run], merged[run]], np.r_[cover, -cover]
-    order = np.lexsort((-step, event))  # each event's cover returns to 0, so one running sum serves all
+    order = np.lexsort((step, event))  # each event's cover returns to 0, so one running sum serves all
     needed = np.round(scenario.gtc_threshold * (events[1] - events[0])).clip(1)
     found = np.cumsum(cover[order]) >= needed[event[order]]
-    changes["tps"] += np.bincount(step[order], np.diff(found.astype(int), prepend=0), len(thresholds))
+    hits = hits + np.cumsum(np.bincount(step[order], np.diff(found.astype(int), prepend=0), steps))
 
-    matters = np.any([thresholds == 0, *changes.values()], axis=0) & np.isfinite(thresholds)
-    return thresholds[matters], {name: change[matters] for name, change in changes.items()}
+    allowed = np.flatnonzero(alarms < MOST_ALARMS)
+    rising = allowed[np.argsort(alarms[allowed])]
+    return np.r_[0, alarms[rising]], np.maximum.accumulate(np.r_[0, hits[rising]]) / events.shape[1]
+
+
+def _area(curves: Sequence[tuple[Array, Array]]) -> float:
+    """The area under the classes' mean recall less its standard deviation, as a share of the whole."""
+    rates = np.unique(np.concatenate([alarms for alarms, _ in curves]))
+    recalls = np.array(
+        [recall[np.searchsorted(alarms, rates, side="right") - 1] for alarms, recall in curves]
+    )
+    heights = (recalls.mean(axis=0) - recalls.std(axis=0)).clip(0)
+    return float(heights @ np.diff(rates, append=MOST_ALARMS) / MOST_ALARMS)

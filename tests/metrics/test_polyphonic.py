@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sed_scores_eval import intersection_based
-from sed_scores_eval.base_modules import statistics
 
 from rescaps_lib.errors import InputError
 from rescaps_lib.events import event_table, to_frames
@@ -28,6 +26,8 @@ def make_scores(frames, classes, frame_seconds):
 
 def library_psds(scores, reference):
     """sed_scores_eval from end to end. Copies get round its read-only buffer on pandas 3."""
+    intersection_based = pytest.importorskip("sed_scores_eval.intersection_based")
+    statistics = pytest.importorskip("sed_scores_eval.base_modules.statistics")
     curves = statistics.onset_offset_curves
     tables = {}
     for name, frames in zip(scores.filenames, scores.frames, strict=True):
@@ -69,6 +69,15 @@ def test_equals_sed_scores_eval(seed, noise, decimals, on_frame_edges):
 
 def perfect(reference, classes, n_frames=20):
     return make_scores({"a.wav": to_frames(reference, classes, n_frames, 1.0)}, classes, 1.0)
+
+
+def test_a_curve_by_hand():
+    # A 90 s recording, so one false alarm is 40 an hour. As the threshold falls: a hit, an alarm, a hit.
+    reference = event_table([("a.wav", 10, 20, "dog"), ("a.wav", 50, 60, "dog")])
+    frames = np.zeros((90, 1))
+    frames[10:20], frames[30:35], frames[50:60] = 0.9, 0.7, 0.5
+    result = psds(make_scores({"a.wav": frames}, ("dog",), 1.0), reference)
+    assert result["psds1"] == pytest.approx(0.4 * 0.5 + 0.6 * 1)
 
 
 def test_overlapping_and_touching_events_are_joined():
