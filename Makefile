@@ -1,26 +1,41 @@
-# make book        executes every chapter and builds _build/html (DATA=esc10 uses real audio)
-# make test        runs the tests; those of the built pages are skipped until there is a book
-# make test-book   builds the book and opens every page in Chromium
+# make book             executes every chapter and builds _build/html (DATA=esc10 uses real audio)
+# make test             runs the tests; those of the built pages are skipped until there is a book
+# make test-book        builds the book and opens every page in Chromium
+# make lint             checks style and types
+# make constraints      brings the exact versions in constraints.txt into line with pyproject.toml
 PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= synthetic
+INSTALL := pip install --quiet --constraint constraints.txt
 
-.PHONY: book test test-book clean
+.PHONY: book test test-book lint constraints clean
 
 book: .venv/installed
 	rm -rf _build
 	RESCAPS_BOOK_DATA=$(DATA) $(BIN)/jupyter-book build . --warningiserror --keep-going
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-book: book
 	$(BIN)/pytest tests/book
 
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+constraints:
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-annotate --no-header --quiet --output-file constraints.txt
+
 clean:
 	rm -rf _build
 
+# uv is many times as quick as pip, but knows nothing of a mirror that pip is set up to use.
 .venv/installed: pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]" --constraint constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: try make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m $(INSTALL) uv
+	$(BIN)/python -m uv $(INSTALL) --editable ".[dev]" || $(BIN)/python -m $(INSTALL) --editable ".[dev]"
 	touch $@
