@@ -9,7 +9,7 @@ from rescaps_lib.recipes import RECIPES, Recipe
 
 TUT_FOLDS = (1, 2, 3, 4)
 WEAK_DATA = ("esc10", "synthetic", "desed", "dcase2017-task4")
-# What each budget changes in every row's recipe, on (clips, TUT). The short one takes equal steps in all rows.
+# What a budget changes in every row's recipe: on clips, and on TUT. Short rows all take the same steps.
 BUDGETS: dict[str, tuple[dict[str, int], dict[str, int]]] = {
     "paper": ({}, {}),
     "short": ({"epochs": 8}, {"epochs": 6, "batch_size": 10}),
@@ -78,6 +78,7 @@ class Study:
     paper_data: str = ""  # the data and the split behind the paper's figures
     note: str = ""
     layout: Literal["systems", "classes", "curves"] = "systems"
+    paper_by_class: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     other_data: tuple[str, ...] = ()
 
     def on(self, data: str | None) -> "Study":

@@ -1,6 +1,7 @@
 """Tables 4 to 9 and Figs. 6 to 8 of the ResCapsnet paper, and two checks of our own on its model."""
 
 from functools import partial
+from typing import Any
 
 from rescaps_lib.studies.grid import WEAK_DATA, Row, Study, Variant
 from rescaps_lib.studies.parallel_tables import both_decodings
@@ -16,14 +17,14 @@ def plain(model: str) -> Variant:
     return Variant(model, model, labels="weak")
 
 
-def rescapsnet(key: str, **settings: object) -> Variant:
-    return Variant(f"rescapsnet-{key}", "rescapsnet", labels="weak", **settings)  # type: ignore[arg-type]
+def rescapsnet(key: str, **settings: Any) -> Variant:
+    return Variant(f"rescapsnet-{key}", "rescapsnet", labels="weak", **settings)
 
 
 def study(
-    title: str, seeds: int, metrics: tuple[str, ...], *rows: Row, paper_data: str = DCASE, **more: str
+    title: str, seeds: int, metrics: tuple[str, ...], *rows: Row, paper_data: str = DCASE, **more: Any
 ) -> Study:
-    return Study(title, "esc10", seeds, rows, metrics, paper_data, other_data=WEAK_DATA, **more)  # type: ignore[arg-type]
+    return Study(title, "esc10", seeds, rows, metrics, paper_data, other_data=WEAK_DATA, **more)
 
 
 def figures(metrics: tuple[str, ...], *values: float | None) -> dict[str, float]:
@@ -98,9 +99,25 @@ OUR_READING = "The Capsule-transformer is our reading of an abstract."
 TABLE_6 = study("Table 6: audio tagging", 3, TAGGING, *TRIVIAL, *SYSTEMS, note=OUR_READING)
 TABLE_7 = study("Table 7: sound event detection", 3, SEGMENTS, *TRIVIAL, *SYSTEMS, note=OUR_READING)
 
-by_class = partial(study, layout="classes")
-TABLE_8 = by_class("Table 8: ResCapsnet's tagging F by class", 3, ("tagging_f",), SYSTEMS[4])
-TABLE_9 = by_class("Table 9: ResCapsnet's error rate by class", 3, ("segment_er",), SYSTEMS[4])
+# The paper's tagging F and ER. They stand beside ours when the study is run on its data.
+CLASS_FIGURES = {
+    "Train horn": (0.815, 0.67), "Air horn, truck horn": (0.647, 0.85), "Car alarm": (0.655, 0.72),
+    "Reversing beeps": (0.679, 0.80), "Bicycle": (0.494, 1.7), "Skateboard": (0.727, 0.88),
+    "Ambulance (siren)": (0.586, 0.94), "Fire engine, fire truck (siren)": (0.673, 0.86),
+    "Civil defense siren": (0.879, 0.33), "Police car (siren)": (0.653, 0.85), "Screaming": (0.885, 0.7),
+    "Car": (0.663, 0.84), "Car passing by": (0.382, 1.4), "Bus": (0.431, 1.46), "Truck": (0.489, 1.32),
+    "Motorcycle": (0.603, 0.88), "Train": (0.792, 0.73),
+}  # fmt: skip
+by_class = partial(
+    study,
+    layout="classes",
+    paper_by_class={
+        name: figures(("tagging_f", "segment_er"), *pair) for name, pair in CLASS_FIGURES.items()
+    },
+)
+FULL_MODEL = next(row for row in SYSTEMS if row.system == "ResCapsnet")
+TABLE_8 = by_class("Table 8: ResCapsnet's tagging F by class", 3, ("tagging_f",), FULL_MODEL)
+TABLE_9 = by_class("Table 9: ResCapsnet's error rate by class", 3, ("segment_er",), FULL_MODEL)
 
 FIGURE_6 = study(
     "Fig. 6: validation accuracy and loss over the epochs",
@@ -171,6 +188,7 @@ PRECISION = study(
     BOTH,
     Row("float32", (rescapsnet("float32", precision="float32"),)),
     Row("Reduced precision", (RESCAPSNET,), against="float32"),
+    note="On a GPU, float32 convolutions multiply in TF32, as they do by default.",
 )
 
 STUDIES = {

@@ -8,8 +8,7 @@ import numpy as np
 from rescaps_lib.datasets import MIXED, load_dataset, overlap_split
 from rescaps_lib.datasets.clips import in_clips
 from rescaps_lib.detector import Detector
-from rescaps_lib.events import to_tags, with_empty_clips
-from rescaps_lib.metrics import psds
+from rescaps_lib.events import to_tags
 from rescaps_lib.scores import Scores
 from rescaps_lib.studies import evidence
 from rescaps_lib.studies.grid import Job
@@ -43,12 +42,9 @@ def run_job(job: Job, folder: Path, *, progress: bool) -> None:
         dataset = in_clips(dataset, detector.network.frames)  # the validation split that the run scored
     thresholds = detector.tag_thresholds, detector.decoding
     views = evidence.views(run.scores("validation"), test, dataset, *thresholds)
-    figures = {}
     if peeks:
         epochs = [Scores.load(folder / "epochs" / f"{epoch}.npz") for epoch in run.history["epoch"]]
         views |= evidence.peeking_views(epochs, run.record["best_epochs"][0] - 1, dataset.test)
-    if job.data in MIXED:
-        figures = psds(test, with_empty_clips(dataset.test.labels, test.filenames))
     if job.data in MIXED and variant.model == "rescapsnet":
         split = overlap_split(job.data, detector.front_end)
         both = evidence.view(detector.score_split(split), split, *thresholds)
@@ -56,5 +52,5 @@ def run_job(job: Job, folder: Path, *, progress: bool) -> None:
         for count in np.unique(polyphony):
             tags, segments = (evidence.unpack(evidence.pack(counts)[polyphony == count]) for counts in both)
             views[f"{count} at once"] = tags, segments
-    evidence.save(folder / "counts.npz", views, figures)
+    evidence.save(folder / "counts.npz", views)
     shutil.rmtree(folder / "epochs", ignore_errors=True)

@@ -1,0 +1,59 @@
+"""``rescaps reproduce`` and ``rescaps results``."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rescaps_lib.errors import InputError
+
+NAMES = "rescaps-table-4 to -9, rescaps-figure-6 to -8, parallel-table-2 to -5, overlap, protocol, precision, beyond-tut or beyond-esc10"
+Data = Annotated[str | None, Option(help="For a ResCapsnet study: desed, dcase2017-task4 or synthetic.")]
+Budget = Annotated[str, Option(help="paper trains each recipe at full length, and short for a few epochs.")]
+Runs = Annotated[Path, Option(help="The folder of your own runs, which come before the package's.")]
+RUNS = Path("runs/studies")
+
+
+def reproduce(
+    study: Annotated[str, Argument(help=f"{NAMES}.")],
+    data: Data = None,
+    budget: Budget = "paper",
+    runs: Runs = RUNS,
+    fresh: Annotated[bool, Option("--fresh", help="Do not count the package's records as done.")] = False,
+    workers: Annotated[
+        int | None, Option(min=1, help="Runs at once.  [default: one a GPU, or one for 4 cores]")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(help="The address of a Dask scheduler to send the runs to.")
+    ] = None,
+) -> None:
+    """Run what is missing of a study, and print its table."""
+    from rescaps_lib import studies
+
+    print(
+        studies.reproduce(
+            study, data=data, budget=budget, runs=runs, fresh=fresh, workers=workers, scheduler=scheduler
+        )
+    )
+
+
+def results(
+    study: Annotated[str, Argument(help=f"{NAMES}; or scorecard, for the verdicts on the papers' claims.")],
+    data: Data = None,
+    budget: Budget = "paper",
+    runs: Runs = RUNS,
+    as_json: Annotated[bool, Option("--json", help="Print a list of rows, with every metric.")] = False,
+) -> None:
+    """Print a study's table, with the paper's figures beside ours."""
+    from rescaps_lib import studies
+
+    if study != "scorecard":
+        table = studies.results(study, data=data, budget=budget, runs=runs)
+        print(json.dumps(table.records(), indent=1) if as_json else table)
+    elif data:
+        raise InputError("The scorecard has its own data sets: leave out --data.")
+    else:
+        card = studies.scorecard(budget=budget, runs=runs)
+        text = f"{studies.claims.formatted(card).to_string()}\n\n{studies.claims.RULE}"
+        print(card.to_json(orient="records", indent=1) if as_json else text)

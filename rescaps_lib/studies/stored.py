@@ -1,0 +1,22 @@
+"""The package's other records: a detector's scores on the real ``esc10`` test set, and the benchmarks."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from rescaps_lib.files import STORED
+from rescaps_lib.records import Run
+from rescaps_lib.scores import Scores
+
+
+def stored_esc10_test() -> tuple[Scores, pd.DataFrame]:
+    """The shipped ResCapsnet's scores on the 400 ``esc10`` test soundscapes, and their labels."""
+    run = Run.load(STORED / "detectors" / "rescapsnet-esc10")
+    return run.scores("test"), run.reference("test")
+
+
+def benchmark(machine: str) -> dict[str, Any] | None:
+    """The record of ``python -m benchmarks`` on the "cpu" or the "gpu", if there is one."""
+    path = STORED / "benchmarks" / f"{machine}.json"
+    return json.loads(path.read_bytes()) if path.exists() else None
