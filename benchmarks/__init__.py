@@ -1,0 +1,1 @@
+"""Each piece of work beside its baseline. Run ``python -m benchmarks`` on an idle machine."""
