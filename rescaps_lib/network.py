@@ -9,7 +9,7 @@ from keras import ops
 from numpy.typing import NDArray
 
 from rescaps_lib.hardware import gpus
-from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers.fast_paths import Tensor, trace
 
 Weights = list[NDArray[np.float32]]  # in the order of ``keras.Model.weights``
 
@@ -55,6 +55,4 @@ def compile_function(function: Any) -> Any:
         import jax
 
         return jax.jit(function)
-    import tensorflow as tf
-
-    return tf.function(function, jit_compile=bool(gpus()), autograph=False)
+    return trace(function, jit_compile=bool(gpus()))

@@ -1,10 +1,23 @@
 """How each model is trained and decoded, as its paper or its paper's source describes."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from rescaps_lib.decoding import RESCAPSNET_DECODING, Decoding
 from rescaps_lib.errors import InputError
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """The most that is done to a training window, besides starting it at a random frame."""
+
+    stretch: float = 0.15  # the log of the speed
+    band_shift: int = 2
+    gain_db: float = 6.0
+    tilt_db: float = 6.0
+    masked_bands: int = 10  # neighbours that are held at their mean over time
+    mixing: float = 0.5  # the share of windows that have another laid over them
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,8 @@ class Recipe:
     learning_rate: float = 0.001
     decay: float = 0.9  # the learning rate's factor,
     decay_every: int = 2  # after each this many epochs
+    cosine: bool = False  # instead, lower the rate to nothing along half a cosine, and keep the last epochs
+    augmentation: Augmentation | None = None
     patience: int | None = None  # stop after this many epochs without a better one
     members: int = 5  # the scores of this many best epochs are averaged
     tag_threshold: float | None = None  # τ₁; None chooses one for each class on the validation set
@@ -33,6 +48,8 @@ class Recipe:
 
     def rate_in(self, epoch: int) -> float:
         """The learning rate in an epoch, counted from 1."""
+        if self.cosine:
+            return self.learning_rate * (1 + math.cos(math.pi * (epoch - 1) / self.epochs)) / 2
         return self.learning_rate * self.decay ** ((epoch - 1) // self.decay_every)
 
 
@@ -58,6 +75,16 @@ MLP = replace(FRAME_LEVEL, front_end="tut2017", batch_size=4, decoding=Decoding(
 # An epoch of TUT is five such batches. The authors' script allows 500 epochs, with a patience of 125.
 CRNN = replace(FRAME_LEVEL, front_end="tut2017", batch_size=128, epochs=200, patience=50)
 
+COMPACT = Recipe(
+    epochs=30,
+    batch_size=32,
+    learning_rate=0.003,
+    cosine=True,
+    augmentation=Augmentation(),
+    members=1,
+    decoding=None,
+)
+
 RECIPES = {
     "rescapsnet": RESCAPSNET,
     "gccaps": GCCAPS,
@@ -70,6 +97,8 @@ RECIPES = {
     "capsnet-late": CAPSNET,
     "mlp": MLP,
     "crnn": CRNN,
+    "compact": COMPACT,
+    "compact-caps": COMPACT,
 }
 
 

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 MIXED = {"synthetic": "street", "esc10": "esc10"}  # modules with ``sources()``
 RECORDED = {"tut2017": "tut2017", "desed": "desed", "dcase2017-task4": "dcase2017"}  # and with ``load()``
-DATASETS = (*MIXED, *RECORDED)
+VARIED = "esc10-varied"  # what the shipped detector learns from
+DATASETS = (*MIXED, VARIED, *RECORDED)
 
 
 def load_dataset(
@@ -54,6 +55,8 @@ def load_dataset(
         return _module(RECORDED[str(data)]).load(front_end=front_end, fold=fold)
     if fold is not None:
         raise InputError(f"{data} has one fixed split, so there is no fold to choose.")
+    if data == VARIED:
+        return _module("mixed").load_varied(VARIED, _sources("esc10"), front_end)
     if data in MIXED:
         return _module("mixed").load(_sources(str(data)), front_end, clips)
     return _module("folder").load(Path(data).expanduser(), front_end)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from rescaps_lib.audio import resample
 from rescaps_lib.datasets import mixer
 from rescaps_lib.datasets.base import Dataset, Split
 from rescaps_lib.datasets.mixer import Soundscape, Sources
+from rescaps_lib.datasets.varied import VariedScene
 from rescaps_lib.errors import InputError
 from rescaps_lib.events import event_table
 from rescaps_lib.feature_cache import cached, on_all_cores
 from rescaps_lib.features import FrontEnd
 
 SIZES = {"train": 2000, "validation": 400, "test": 400}
+VARIED_SIZES = {"train": 4000, "validation": 400, "test": 400}
 MOST_CLIPS = 100_000  # 3 GB of ResCapsnet's features
 MOST_AT_ONCE = 4
 CLIPS_PER_POLYPHONY = 150
@@ -27,7 +30,7 @@ CLIPS_PER_POLYPHONY = 150
 class Scenes(Sequence[Soundscape]):
     """A list of soundscapes that makes each one when it is asked for."""
 
-    make: Callable[[int], Soundscape]
+    make: Callable[[int], Soundscape | VariedScene]
     numbers: range
 
     def __len__(self) -> int:
@@ -57,6 +60,16 @@ def load(sources: Sources, front_end: FrontEnd, clips: int | None = None) -> Dat
     # Of the recipe, not of the mixed samples, whose last bits differ from machine to machine.
     digest = hashlib.sha256(json.dumps([sources.digest, mixer.VERSION, sizes]).encode()).hexdigest()
     return Dataset(sources.name, sources.classes, front_end, train, validation, test, digest, "weak")
+
+
+def load_varied(name: str, sources: Sources, front_end: FrontEnd) -> Dataset:
+    """The soundscapes of ``varied``, to be learned from with their events' times."""
+    train, validation, test = (
+        _split(sources, f"varied-{split}", Scenes(partial(VariedScene, sources, split), range(size)), front_end)
+        for split, size in VARIED_SIZES.items()
+    )
+    digest = hashlib.sha256(json.dumps([name, sources.digest, mixer.VERSION, VARIED_SIZES]).encode()).hexdigest()
+    return Dataset(name, sources.classes, front_end, train, validation, test, digest, "strong")
 
 
 def overlap(sources: Sources, front_end: FrontEnd) -> Split:
@@ -93,7 +106,7 @@ def _split(sources: Sources, name: str, clips: Scenes, front_end: FrontEnd) -> S
     features = np.frombuffer(cached((*key, front_end), mix), np.float16).reshape(shape)
     labels = event_table(json.loads(bytes(cached(key, label))))
     return Split(
-        filenames=tuple(labels["filename"].unique()),  # every scene has an event
+        filenames=tuple(labels["filename"].unique()),  # every scene has a row
         features=features,  # type: ignore[arg-type]
         durations=np.full(len(clips), float(mixer.SECONDS)),
         labels=labels,

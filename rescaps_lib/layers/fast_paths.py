@@ -4,6 +4,7 @@ JAX, and TensorFlow on a GPU, compile a whole step with XLA. On a CPU that would
 convolutions, which are much faster than XLA's, so there only the arithmetic between them is compiled.
 """
 
+import logging
 from collections.abc import Callable
 from functools import cache, partial, wraps
 from typing import Any
@@ -20,6 +21,18 @@ def on_tensorflow_cpu() -> bool:
     return keras.backend.backend() == "tensorflow" and not gpus()
 
 
+def trace(function: Callable[..., Any], *, jit_compile: bool) -> Callable[..., Any]:
+    """``tf.function``, without its warning that several models or shapes have each been traced."""
+    import tensorflow as tf
+
+    tf.get_logger().addFilter(_is_not_about_retracing)
+    return tf.function(function, jit_compile=jit_compile, autograph=False)
+
+
+def _is_not_about_retracing(record: logging.LogRecord) -> bool:
+    return "tf.function retracing" not in record.getMessage()
+
+
 def fused(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """Run a function of tensors, and its gradient, each in one pass over memory.
 
@@ -32,7 +45,7 @@ def fused(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         import tensorflow as tf
 
         plain = partial(function, **constants)
-        compiled = partial(tf.function, jit_compile=True, autograph=False)
+        compiled = partial(trace, jit_compile=True)
 
         @compiled
         def forward(*tensors: Tensor) -> Tensor:
@@ -51,7 +64,10 @@ def fused(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def call(*arrays: Tensor, **constants: Any) -> Tensor:
         tensors = [ops.convert_to_tensor(array) for array in arrays]
         if on_tensorflow_cpu():
-            return compile_with(**constants)(*tensors)
+            import tensorflow as tf
+
+            if tf.inside_function():  # a one-off call is over before it could be compiled
+                return compile_with(**constants)(*tensors)
         return function(*tensors, **constants)
 
     return call

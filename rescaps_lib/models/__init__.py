@@ -11,6 +11,7 @@ import keras
 from rescaps_lib.errors import InputError, choose
 from rescaps_lib.hardware import resolve_precision
 from rescaps_lib.models.baselines import crnn, gcrnn, mlp
+from rescaps_lib.models.compact import compact
 from rescaps_lib.models.parallel import capsnet
 from rescaps_lib.models.parts import Outputs, computing_in
 from rescaps_lib.models.rescapsnet import capsule_transformer, gccaps, rescapsnet
@@ -40,6 +41,8 @@ MODELS = {
     "capsnet-late": Architecture(parallel, 256, 40),
     "mlp": Architecture(mlp, 256, 40),
     "crnn": Architecture(crnn, 256, 40),
+    "compact": Architecture(compact, 240, 64),
+    "compact-caps": Architecture(partial(compact, capsules=True), 240, 64),
 }
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 import pandas as pd
 
 from rescaps_lib import hardware
@@ -23,9 +24,10 @@ from rescaps_lib.network import Network
 from rescaps_lib.progress import say
 from rescaps_lib.recipes import RECIPES, Recipe, for_own_recordings
 from rescaps_lib.records import FORMAT_VERSION, Run, code_version
+from rescaps_lib.training.augmentation import augment
 from rescaps_lib.training.checkpoints import claim, locked
 from rescaps_lib.training.epochs import AfterEpoch, run_epochs
-from rescaps_lib.training.examples import CHUNK, band_statistics, make_examples
+from rescaps_lib.training.examples import CHUNK, Examples, band_statistics, make_examples
 from rescaps_lib.training.results import finish
 from rescaps_lib.training.steps import Stepper
 
@@ -155,6 +157,13 @@ def prepare(
     detector = Detector(
         model, options, dataset.classes, dataset.front_end, means, deviations, (), Decoding(), (), network
     )
+    if how := recipe.augmentation:
+
+        def transform(batch: Examples, rng: np.random.Generator) -> Examples:
+            batch = augment(batch, how, dataset.front_end, rng)
+            return batch._replace(log_mels=detector.standardise(batch.log_mels))
+
+        return detector, Stepper(network.model, recipe, examples, transform)
     for first in range(0, len(examples.log_mels), CHUNK):
         chunk = examples.log_mels[first : first + CHUNK]
         chunk[:] = detector.standardise(chunk)

@@ -79,11 +79,19 @@ class Checkpoint:
     state: list[NDArray[Any]] = field(default_factory=list)  # ``Stepper.state``
     best: dict[int, Weights] = field(default_factory=dict)  # by epoch, the best first
 
-    def add(self, row: dict[str, float], state: list[NDArray[Any]], weights: Weights, keep: int) -> None:
-        """Note a finished epoch, and hold on to its weights if it is among the ``keep`` best."""
+    def add(
+        self,
+        row: dict[str, float],
+        state: list[NDArray[Any]],
+        weights: Weights,
+        keep: int,
+        last: bool = False,
+    ) -> None:
+        """Note a finished epoch, and hold on to its weights if it is among the ``keep`` best, or last."""
         self.history.append(row)
         self.state = state
         ranked = sorted(self.history, key=lambda row: (row["validation_cost"], row["validation_loss"]))
+        ranked = self.history[::-1] if last else ranked
         known = self.best | {len(self.history): weights}
         self.best = {int(row["epoch"]): known[int(row["epoch"])] for row in ranked[:keep]}
 

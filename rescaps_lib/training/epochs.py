@@ -44,8 +44,9 @@ def run_epochs(
             break
         started, title = time.perf_counter(), f"Epoch {epoch}/{recipe.epochs}"
         # An epoch's draws depend on nothing before it, which is what makes resuming exact.
-        batches = draw_batches(tags, recipe, np.random.default_rng([seed, epoch]))
-        losses = stepper.run(batches, recipe.rate_in(epoch))
+        rng = np.random.default_rng([seed, epoch])
+        batches = draw_batches(tags, recipe, rng)
+        losses = stepper.run(batches, recipe.rate_in(epoch), int(rng.integers(2**63)))
         loss = float(np.mean(list(with_bar(losses, len(batches), title) if progress else losses)))
         seconds = time.perf_counter() - started
         state, weights = stepper.snapshot()
@@ -61,7 +62,7 @@ def run_epochs(
         row |= {"examples": batches.size, "train_seconds": seconds}
         if after_epoch:
             after_epoch(epoch, current)
-        done.add(row, state, weights, keep=recipe.members)
+        done.add(row, state, weights, keep=recipe.members, last=recipe.cosine)
         done.save(folder)
         if progress:
             say(f"{title}: loss {loss:.3f}; validation {_summary(row)}; {seconds:.0f} s")

@@ -13,7 +13,7 @@ from rescaps_lib.events import timed, to_frames, to_tags
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.recipes import Recipe
 
-CHUNK = 1024  # windows at a time in float32, so that a large data set stays in float16
+CHUNK = 32  # windows at a time in float32, so that a large data set stays in float16
 
 
 class Examples(NamedTuple):
@@ -60,8 +60,8 @@ def band_statistics(log_mels: NDArray[np.float16], front_end: FrontEnd) -> tuple
     """The mean and the standard deviation of each band, as the model will see it."""
     sums = np.zeros((2, log_mels.shape[2]))
     for first in range(0, len(log_mels), CHUNK):
-        chunk = front_end.level(log_mels[first : first + CHUNK]).astype(np.float64)
-        sums += chunk.sum(axis=(0, 1)), np.square(chunk).sum(axis=(0, 1))
+        chunk = front_end.level(log_mels[first : first + CHUNK]).astype(np.float64).reshape(-1, sums.shape[1])
+        sums += np.einsum("nb->b", chunk), np.einsum("nb,nb->b", chunk, chunk)
     mean, mean_square = sums / (len(log_mels) * log_mels.shape[1])
     deviation = np.sqrt(np.maximum(mean_square - mean**2, 0.01))  # a band may be empty throughout
     return tuple(mean.tolist()), tuple(deviation.tolist())

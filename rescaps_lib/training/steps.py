@@ -17,6 +17,8 @@ from rescaps_lib.recipes import Recipe
 from rescaps_lib.training.examples import Examples
 from rescaps_lib.training.losses import batch_loss
 
+Rows = NDArray[np.int32]
+Transform = Callable[[Examples, np.random.Generator], Examples]
 OPTIMIZERS = {
     "adam": keras.optimizers.Adam,
     "adadelta": partial(keras.optimizers.Adadelta, rho=0.95, epsilon=1e-6),
@@ -24,62 +26,77 @@ OPTIMIZERS = {
 
 
 class Stepper:
-    """Trains a model on examples that stay on the device."""
+    """Trains a model. The examples stay on the device, unless ``transform`` has to change each batch."""
 
-    def __init__(self, model: keras.Model, recipe: Recipe, examples: Examples) -> None:
-        self.model, self.recipe = model, recipe
+    def __init__(
+        self, model: keras.Model, recipe: Recipe, examples: Examples, transform: Transform | None = None
+    ) -> None:
+        self.model, self.recipe, self.transform = model, recipe, transform
         self.optimizer = plain = choose("optimizer", recipe.optimizer, OPTIMIZERS)(recipe.learning_rate)
         if any(layer.compute_dtype == "float16" for layer in model.layers):
             self.optimizer = keras.optimizers.LossScaleOptimizer(plain)  # or small gradients vanish
         self.optimizer.build(model.trainable_variables)
         # What resuming needs, in any precision: weights, dropout's random state and the optimiser's moments.
         self.state = [*model.trainable_variables, *model.non_trainable_variables, *plain.variables]
-        self.examples = Examples(*map(ops.convert_to_tensor, examples))
+        self.examples = examples if transform else Examples(*map(ops.convert_to_tensor, examples))
+        self._take = compile_function(_take)
         self._run = self._on_jax() if keras.backend.backend() == "jax" else self._on_tensorflow()
 
-    def run(self, batches: NDArray[np.int32], learning_rate: float) -> Iterator[float]:
+    def run(self, batches: Rows, learning_rate: float, seed: int = 0) -> Iterator[float]:
         """Take a step for each row of example numbers, and yield its loss."""
         self.optimizer.learning_rate = learning_rate
+        self._rng = np.random.default_rng(seed)
         return self._run(batches)
 
     def snapshot(self) -> tuple[list[NDArray[Any]], Weights]:
         """Copies of ``state``, and of the model's weights among them."""
-        values = [variable.value for variable in self.state]
+        values = [ops.convert_to_tensor(variable.value) for variable in self.state]
         if keras.backend.backend() == "jax":
             import jax
 
             values = jax.device_get(values)  # all at once, where one at a time would wait for each
-        copies = {id(variable): np.array(value) for variable, value in zip(self.state, values, strict=True)}
+        copies = {
+            id(variable): np.asarray(value).copy() for variable, value in zip(self.state, values, strict=True)
+        }
         return list(copies.values()), [copies[id(weight)] for weight in self.model.weights]
+
+    def _fetch(self, rows: Rows) -> Examples:
+        """The examples of ``(steps, batch size)`` row numbers."""
+        if not self.transform:
+            return self._take(self.examples, rows)
+        batches = [self.transform(Examples(*(x[row] for x in self.examples)), self._rng) for row in rows]
+        return Examples(*map(np.stack, zip(*batches, strict=True)))
 
     def _loss(self, batch: Examples) -> Tensor:
         outputs = self.model(batch.log_mels, training=True)
         return batch_loss(self.recipe.loss, outputs, batch.tags, batch.frames, batch.strong)
 
-    def _on_tensorflow(self) -> Callable[[NDArray[np.int32]], Iterator[float]]:
+    def _on_tensorflow(self) -> Callable[[Rows], Iterator[float]]:
         import tensorflow as tf
 
         @compile_function
-        def step(examples: Examples, rows: Tensor) -> Tensor:
+        def step(batches: Examples) -> Tensor:
             with tf.GradientTape() as tape:
-                loss = self._loss(_take(examples, rows))
+                loss = self._loss(_take(batches, 0))
                 scaled = self.optimizer.scale_loss(loss)
             weights = self.model.trainable_variables
             self.optimizer.apply(tape.gradient(scaled, weights), weights)
             return loss
 
-        def run(batches: NDArray[np.int32]) -> Iterator[float]:
+        def run(batches: Rows) -> Iterator[float]:
             for first in range(0, len(batches), size := _steps_a_call()):
-                yield from map(float, [step(self.examples, rows) for rows in batches[first : first + size]])
+                yield from map(
+                    float, [step(self._fetch(rows[None])) for rows in batches[first : first + size]]
+                )
 
         return run
 
-    def _on_jax(self) -> Callable[[NDArray[np.int32]], Iterator[float]]:
+    def _on_jax(self) -> Callable[[Rows], Iterator[float]]:
         import jax
 
         weights, statistics = self.model.trainable_variables, self.model.non_trainable_variables
         groups = (weights, statistics, self.optimizer.variables)
-        variables, size, take = keras.tree.flatten(groups), _steps_a_call(), jax.jit(_take)
+        variables, size = keras.tree.flatten(groups), _steps_a_call()
 
         def loss_and_statistics(trained: Any, others: Any, batch: Examples) -> tuple[Tensor, Any]:
             values = keras.tree.flatten([trained, others])
@@ -99,12 +116,12 @@ class Stepper:
 
             return jax.lax.fori_loop(0, count, step, (state, ops.zeros(size)))
 
-        def run(batches: NDArray[np.int32]) -> Iterator[float]:
+        def run(batches: Rows) -> Iterator[float]:
             state = tuple([variable.value for variable in group] for group in groups)
             for first in range(0, len(batches), size):
                 count = min(size, len(batches) - first)
                 rows = np.resize(batches[first:], (size, batches.shape[1]))  # one shape, so one compilation
-                state, losses = steps(state, take(self.examples, rows), count)
+                state, losses = steps(state, self._fetch(rows), count)
                 yield from np.asarray(losses)[:count].tolist()
             for variable, value in zip(variables, keras.tree.flatten(state), strict=True):
                 variable.assign(value)

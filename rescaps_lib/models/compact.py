@@ -1,0 +1,51 @@
+"""Our own model: ResCapsnet's outline, on a trunk of plain convolutions that costs a fraction as much."""
+
+from collections.abc import Sequence
+
+from keras import layers
+
+from rescaps_lib.layers import BatchNorm, BiGRU, Dropout, EventCapsules
+from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.models.parts import (
+    Outputs,
+    as_image,
+    computing_in,
+    flatten_frames,
+    primary_capsules,
+    sigmoid_head,
+)
+
+
+def compact(
+    log_mels: Tensor,
+    n_classes: int,
+    precision: str,
+    *,
+    capsules: bool = False,
+    filters: int = 16,
+    time_pools: Sequence[int] = (2, 2, 1, 1),
+    recurrent: bool = True,
+    pooling: str = "linear",
+) -> Outputs:
+    """Four convolutions that widen as the maps shrink, a dense layer or capsules, and then context in time.
+
+    The context comes from a BiGRU or, without ``recurrent``, from two convolutions along time.
+    """
+    with computing_in(precision):
+        x = as_image(log_mels)
+        for width, frames in zip((1, 2, 4, 4), time_pools, strict=True):
+            x = layers.Conv2D(width * filters, 3, padding="same", use_bias=False)(x)
+            x = layers.ReLU()(BatchNorm()(layers.MaxPooling2D((frames, 2))(x)))  # pooling first saves work
+    if capsules:
+        x = flatten_frames(EventCapsules(n_classes)(Dropout(0.3)(BatchNorm()(primary_capsules(x, size=8)))))
+    else:
+        x = layers.Dense(8 * filters, activation="relu")(Dropout(0.3)(flatten_frames(x)))
+    x = BatchNorm()(x)
+    if recurrent:
+        x = BiGRU(64)(x)
+    else:
+        for dilation in (1, 3):
+            x = x + layers.Conv1D(x.shape[-1], 5, padding="same", dilation_rate=dilation, activation="relu")(
+                x
+            )
+    return sigmoid_head(Dropout(0.3)(x), n_classes, pooling)
