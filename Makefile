@@ -25,9 +25,10 @@ lint: .venv/installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
+# h5py is left to TensorFlow, which asks for another release on each Python.
 constraints:
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
-		--no-annotate --no-header --quiet --output-file constraints.txt
+		--no-emit-package h5py --no-annotate --no-header --quiet --output-file constraints.txt
 
 clean:
 	rm -rf _build
