@@ -1,6 +1,7 @@
 """``rescaps reproduce`` and ``rescaps results``."""
 
 import json
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,10 @@ from typer import Argument, Option
 
 from rescaps_lib.errors import InputError
 
-NAMES = "rescaps-table-4 to -9, rescaps-figure-6 to -8, parallel-table-2 to -5, overlap, protocol, precision, beyond-tut or beyond-esc10"
+NAMES = (
+    "rescaps-table-4 to -9, rescaps-figure-6 to -8, parallel-table-2 to -5, overlap, protocol, precision, "
+    "beyond-tut or beyond-esc10"
+)
 Data = Annotated[str | None, Option(help="For a ResCapsnet study: desed, dcase2017-task4 or synthetic.")]
 Budget = Annotated[str, Option(help="paper trains each recipe at full length, and short for a few epochs.")]
 Runs = Annotated[Path, Option(help="The folder of your own runs, which come before the package's.")]
@@ -55,5 +59,5 @@ def results(
         raise InputError("The scorecard has its own data sets: leave out --data.")
     else:
         card = studies.scorecard(budget=budget, runs=runs)
-        text = f"{studies.claims.formatted(card).to_string()}\n\n{studies.claims.RULE}"
+        text = f"{studies.claims.sheet(card)}\n\n{textwrap.fill(studies.claims.RULE, 80)}"
         print(card.to_json(orient="records", indent=1) if as_json else text)

@@ -1,21 +1,27 @@
 """The two papers' claims, each as comparisons between rows, and the rule that judges them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from rescaps_lib.studies import parallel_tables as parallel
 from rescaps_lib.studies import rescaps_tables as rescaps
 from rescaps_lib.studies.grid import Row, Study
-from rescaps_lib.studies.statistics import Estimate, outcome
+from rescaps_lib.studies.sheets import Sheet, differences, written
+from rescaps_lib.studies.statistics import Difference, outcome
+from rescaps_lib.studies.tables import CAVEATS, OUR_DATA, whose
 
-RULE = """\
-A gain is the claimed winner's lead: a rise in segment F on esc10, or a fall in ER on TUT. It is clear when its
-paired 95% interval over recordings excludes 0 and it is over twice its standard error over seeds. A claim is
-supported when every comparison shows a clear gain, not supported when any shows a clear loss, and otherwise within
-noise. The comparison shown is the least favourable one. "Tuned" repeats the test with decoding tuned on validation.
-The verdicts hold for our data: esc10 is not the ResCapsnet paper's data, and the other paper names no split."""
+RULE = (
+    "A gain is the claimed winner's lead: a rise in segment F on esc10, or a fall in ER on TUT. It is clear "
+    "when two 95% intervals both exclude 0: a paired bootstrap over recordings, and Student's t over seeds. "
+    "A claim is supported when every comparison shows a clear gain, not supported when any shows a clear "
+    "loss, and otherwise within noise. The comparison shown is the least favourable one. "
+    '"Tuned" repeats the test with decoding tuned on validation.'
+)
+VERDICTS = {1: "supported", 0: "within noise", -1: "not supported"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ def side(study: Study, systems: str) -> Row:
 
 
 def beats(text: str, study: Study, winner: str, *losers: str) -> Claim:
+    """The claim that one of a study's rows beats each of some others."""
     return Claim(text, study, tuple((side(study, winner), side(study, loser)) for loser in losers))
 
 
@@ -69,24 +76,27 @@ CLAIMS = (
 )
 
 
-def standing(gain: Estimate) -> int:
-    """1 for a clear gain, −1 for a clear loss, and 0 for neither."""
-    if abs(gain.mean) <= 2 * gain.spread or gain.low <= 0 <= gain.high:
-        return 0
-    return 1 if gain.mean > 0 else -1
+def deciding(gains: Mapping[str, Difference]) -> str:
+    """The least favourable comparison: a clear loss comes before no result, and that before a clear gain."""
+    return min(gains, key=lambda name: (gains[name].sign, gains[name].mean))
 
 
-def judge(claim: Claim, budget: str, runs: Path) -> dict[str, object]:
+def judge(claim: Claim, budget: str, runs: Path) -> dict[str, Any]:
     """The verdict, and the comparison that decides it."""
-    metric, gains = claim.study.metrics[0], {}
+    metric, gains, folders = claim.study.metrics[0], {}, set[Path]()
     for pair in claim.pairs:
         winner, loser = (outcome(claim.study, row, budget, runs) for row in pair)
         gain = loser.minus(winner, metric) if metric == "segment_er" else winner.minus(loser, metric)
         gains[f"{pair[0].system} against {pair[1].system}"] = gain
-    comparison, gain = min(gains.items(), key=lambda item: (standing(item[1]), item[1].mean))
-    verdict = {1: "supported", 0: "within noise", -1: "not supported"}[standing(gain)]
-    figures = {"gain": gain.mean, "low": gain.low, "high": gain.high, "seed_error": gain.spread}
-    return {"verdict": verdict, "comparison": comparison, **figures}
+        folders |= winner.folders | loser.folders
+    comparison = deciding(gains)
+    figures = asdict(gains[comparison])
+    found = {
+        "verdict": VERDICTS[gains[comparison].sign],
+        "comparison": comparison,
+        "gain": figures.pop("mean"),
+    }
+    return found | figures | whose(folders)
 
 
 def scorecard(budget: str, runs: Path) -> pd.DataFrame:
@@ -96,23 +106,29 @@ def scorecard(budget: str, runs: Path) -> pd.DataFrame:
         paper = {"tut2017": "Parallel CapsNet", "esc10": "ResCapsnet"}[claim.study.data]
         line = {"claim": claim.text, "paper": "both" if claim.study is rescaps.OVERLAP else paper}
         line |= {"data": claim.study.data, "metric": claim.study.metrics[0]}
-        found = {**line, **judge(claim, budget, runs)}
+        found = line | judge(claim, budget, runs)
         if claim.pairs[0][0].view == "recipe":
             pairs = tuple((replace(a, view="tuned"), replace(b, view="tuned")) for a, b in claim.pairs)
-            found |= {
-                f"tuned_{key}": x for key, x in judge(replace(claim, pairs=pairs), budget, runs).items()
-            }
+            tuned = judge(replace(claim, pairs=pairs), budget, runs)
+            found |= {f"tuned_{key}": value for key, value in tuned.items() if not key.endswith("runs")}
         lines.append(found)
     return pd.DataFrame(lines)
 
 
-def formatted(card: pd.DataFrame) -> pd.DataFrame:
-    """The scorecard as text, indexed by claim."""
-    columns = {"data": card["data"]}
-    for prefix, title in (("", ""), ("tuned_", "tuned ")):
-        figures = card[[f"{prefix}gain", f"{prefix}low", f"{prefix}high"]].dropna()
-        columns[f"{title}verdict"] = card[f"{prefix}verdict"]
-        columns[f"{title}gain"] = figures.apply(lambda row: "{:+.3f} [{:+.3f}, {:+.3f}]".format(*row), axis=1)
-    return (
-        pd.DataFrame(columns).assign(comparison=card["comparison"]).fillna("").set_axis(list(card["claim"]))
-    )
+def sheet(card: pd.DataFrame) -> Sheet:
+    """The scorecard, or some of its rows, for reading: the verdicts, and then what they rest on."""
+    rows = card.set_index("claim")
+    blocks = {
+        "Verdicts": rows[["data", "verdict", "tuned_verdict"]].rename(columns={"tuned_verdict": "tuned"})
+    }
+    for prefix, which in (("", ""), ("tuned_", ", tuned")):
+        blocks[f"Gains{which} (95% intervals)"] = differences(rows, f"{prefix}gain", prefix)
+        blocks[f"Comparisons{which}"] = written(rows, "{}", f"{prefix}comparison").to_frame("comparison")
+    lines = [f"Ours: {OUR_DATA[data]}. {CAVEATS[data]}" for data in rows["data"].unique()]
+    lines.append("The verdicts hold for these data. Neither paper's figures are known to come from them.")
+    if rows["own_runs"].any():
+        lines.append("Some runs are your own, and the rest are the package's: the last block counts them.")
+        blocks["Your own runs"] = written(rows, "{:.0f} of {:.0f}", "own_runs", "runs").to_frame("yours")
+    else:
+        lines.append("Every run is the package's.")
+    return Sheet("The papers' claims, on our data", "\n".join(lines), blocks)

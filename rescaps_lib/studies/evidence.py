@@ -6,6 +6,7 @@ Tables, intervals and verdicts are computed from these counts, so they need neit
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ TABLE_4_THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 
 
 def view(scores: Scores, split: Split, tag_thresholds: Sequence[float], decoding: Decoding) -> View:
+    """The counts of some scores at one τ₁ and one decoding."""
     true = to_tags(split.labels, scores.filenames, scores.classes)
     return tag_counts(tag(scores.clips, tag_thresholds), true), segment_counts(scores, split.labels, decoding)
 
@@ -64,7 +66,7 @@ def peeking_views(epochs: Sequence[Scores], chosen: int, split: Split) -> dict[s
         [segment_counts(one, split.labels, Decoding(), THRESHOLDS).error_rate for one in epochs]
     )
     half = int(np.flatnonzero(THRESHOLDS == 0.5)[0])
-    picks = {
+    picks: dict[str, tuple[Any, ...]] = {
         "test epoch": (errors[:, half].argmin(), half),
         "test threshold": (chosen, errors[chosen].argmin()),
         "test both": np.unravel_index(errors.argmin(), errors.shape),
@@ -83,6 +85,7 @@ def pack(counts: Counts) -> NDArray[np.integer]:
 
 
 def unpack(packed: NDArray[np.integer]) -> Counts:
+    """The inverse of ``pack``."""
     hits, false_alarms, misses = np.split(packed[..., :-1], 3, axis=-1)
     return Counts(hits, false_alarms, misses, packed[..., -1])
 

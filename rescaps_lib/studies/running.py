@@ -1,13 +1,14 @@
 """Finding the runs that exist, and making the others on local cores, GPUs or a Dask cluster."""
 
-import multiprocessing
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import as_completed
 from pathlib import Path
 
 import joblib
+from joblib.externals.loky import ProcessPoolExecutor
 
 from rescaps_lib.errors import InputError
 from rescaps_lib.files import STORED, replacing
@@ -15,20 +16,27 @@ from rescaps_lib.progress import say
 from rescaps_lib.studies.grid import Job
 
 RUNS = Path("runs/studies")
+SHIPPED = STORED / "runs"
 KEPT = ("record.json", "history.csv", "counts.npz")  # all that a table needs; the last marks a job as done
 Finished = tuple[Job, dict[str, bytes]]
 
 
 def find(job: Job, runs: Path, *, fresh: bool = False) -> Path | None:
     """A finished job's folder: the user's own, or else, unless ``fresh``, the one in the package."""
-    places = [runs] if fresh else [runs, STORED / "runs"]
+    places = [runs.expanduser()] if fresh else [runs.expanduser(), SHIPPED]
     return next((place / job.folder for place in places if (place / job.folder / KEPT[-1]).exists()), None)
+
+
+def count_own(folders: Iterable[Path]) -> int:
+    """How many of some runs are the user's, and not the package's."""
+    return sum(not folder.is_relative_to(SHIPPED) for folder in folders)
 
 
 def run_jobs(
     jobs: Sequence[Job], runs: Path, *, workers: int | None = None, scheduler: str | None = None
 ) -> None:
     """Run some jobs into ``runs``. By default there is a worker for each GPU, or for each four cores."""
+    runs = runs.expanduser()
     finished = _on_cluster(jobs, runs, scheduler) if scheduler else _here(jobs, runs, workers)
     for count, (job, files) in enumerate(finished, start=1):
         for name, content in files.items():  # a cluster's workers may have their own disks
@@ -37,12 +45,7 @@ def run_jobs(
         say(f"{count}/{len(jobs)} done: {job.folder}")
 
 
-def _work(job: Job, runs: Path, *, cards: Sequence[str] = (), progress: bool = False) -> Finished:
-    if cards:  # before the back end starts, and the same for all of this process's jobs
-        number = int(multiprocessing.current_process().name.rpartition("-")[2])
-        os.environ["CUDA_VISIBLE_DEVICES"] = cards[number % len(cards)]
-        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+def _work(job: Job, runs: Path, *, progress: bool = False) -> Finished:
     from rescaps_lib.studies.worker import run_job
 
     run_job(job, runs / job.folder, progress=progress)
@@ -53,21 +56,46 @@ def _here(jobs: Sequence[Job], runs: Path, workers: int | None) -> Iterator[Fini
     cards = _cards()
     workers = min(workers or len(cards) or joblib.cpu_count() // 4, len(jobs))
     if workers <= 1:
-        return (_work(job, runs, progress=True) for job in jobs)
-    parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
-    return parallel(joblib.delayed(_work)(job, runs, cards=cards) for job in jobs)
+        yield from (_work(job, runs, progress=True) for job in jobs)
+        return
+    # A pool for each worker, so that a process which is restarted gets the same GPU again.
+    pools = [ProcessPoolExecutor(1, env=_environment(number, workers, cards)) for number in range(workers)]
+    waiting = iter(jobs)
+    try:
+        busy = {pool.submit(_work, next(waiting), runs): pool for pool in pools}
+        while busy:
+            future = next(as_completed(busy))
+            pool, finished = busy.pop(future), future.result()
+            if job := next(waiting, None):
+                busy[pool.submit(_work, job, runs)] = pool
+            yield finished
+    finally:
+        for pool in pools:
+            pool.shutdown(kill_workers=True)  # a run that is cut short resumes later
+
+
+def _environment(number: int, workers: int, cards: Sequence[str]) -> dict[str, str]:
+    """One worker's share of the cores and the GPUs. Where workers share a GPU, none takes all its memory."""
+    defaults = {
+        "OMP_NUM_THREADS": str(max(joblib.cpu_count() // workers, 1)),
+        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    }
+    card = {"CUDA_VISIBLE_DEVICES": cards[number % len(cards)]} if cards else {}
+    return defaults | dict(os.environ) | card
 
 
 def _on_cluster(jobs: Sequence[Job], runs: Path, scheduler: str) -> Iterator[Finished]:
     try:
-        from dask.distributed import Client, as_completed
+        import distributed
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'.") from None
-    with Client(scheduler) as client:
+    with distributed.Client(scheduler) as client:
         if max(client.nthreads().values(), default=1) > 1:
             # Two runs in one process would draw from one random generator.
             raise InputError("Each Dask worker must have one thread: start them with --nthreads 1.")
-        for future in as_completed([client.submit(_work, job, runs.resolve(), pure=False) for job in jobs]):
+        futures = [client.submit(_work, job, runs.resolve(), pure=False) for job in jobs]
+        for future in distributed.as_completed(futures):
             yield future.result()
 
 
@@ -78,8 +106,5 @@ def _cards() -> list[str]:
     if not shutil.which("nvidia-smi"):
         return []
     query = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
-    return [
-        card
-        for card in subprocess.run(query, capture_output=True, text=True).stdout.split()
-        if card.isdigit()
-    ]
+    listed = subprocess.run(query, capture_output=True, text=True)
+    return listed.stdout.split() if listed.returncode == 0 else []

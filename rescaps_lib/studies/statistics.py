@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from rescaps_lib.errors import InputError
 from rescaps_lib.studies.evidence import unpack
@@ -35,18 +37,32 @@ class Estimate:
     low: float
     high: float
 
-    @classmethod
-    def of(cls, mean: float, spread: float, resampled: NDArray[np.floating]) -> "Estimate":
-        return cls(float(mean), float(spread), *np.nanpercentile(resampled, [2.5, 97.5]).tolist())
+
+@dataclass(frozen=True)
+class Difference:
+    """One row's mean less another's, with a 95% interval over recordings and another over seeds."""
+
+    mean: float
+    low: float
+    high: float
+    seed_low: float
+    seed_high: float
+
+    @property
+    def sign(self) -> int:
+        """1 or −1 if both intervals lie on that side of 0, and otherwise 0."""
+        return int(self.low > 0 and self.seed_low > 0) - int(self.high < 0 and self.seed_high < 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A row's counts, as ``(seeds, tags or segments, recordings, packed counts)``."""
+    """A row's counts, as ``(seeds, tags or segments, recordings, packed counts)``, and their runs."""
 
-    counts: NDArray[np.int64]
+    counts: NDArray[Any]
+    folders: frozenset[Path]
 
     def by_seed(self, metric: str) -> NDArray[np.float64]:
+        """A metric for each seed, over all the recordings together."""
         level, measure = METRICS[metric]
         return getattr(unpack(self.counts[:, level]), measure)
 
@@ -57,24 +73,38 @@ class Outcome:
 
     def estimate(self, metric: str) -> Estimate:
         values = self.by_seed(metric)
-        return Estimate.of(values.mean(), values.std(ddof=1), self.resampled(metric))
+        return Estimate(float(values.mean()), float(values.std(ddof=1)), *_middle(self.resampled(metric)))
 
-    def minus(self, other: "Outcome", metric: str) -> Estimate:
-        """The paired difference. Its ``spread`` is the standard error that the seeds alone would give it."""
+    def minus(self, other: "Outcome", metric: str) -> Difference:
+        """The difference, paired by recording. Two views of the same runs are paired by seed as well."""
+        _check_alike([self.counts[0], other.counts[0]])
         ours, theirs = self.by_seed(metric), other.by_seed(metric)
-        error = np.sqrt(ours.var(ddof=1) / len(ours) + theirs.var(ddof=1) / len(theirs))
-        return Estimate.of(
-            ours.mean() - theirs.mean(), error, self.resampled(metric) - other.resampled(metric)
-        )
+        mean = float(ours.mean() - theirs.mean())
+        margin = seed_margin(ours - theirs) if self.folders == other.folders else seed_margin(ours, theirs)
+        low, high = _middle(self.resampled(metric) - other.resampled(metric))
+        return Difference(mean, low, high, mean - margin, mean + margin)
 
     def of_class(self, index: int) -> "Outcome":
         """One class alone, in which nothing can be a substitution."""
         n_classes = self.counts.shape[-1] // 3
-        return Outcome(self.counts[..., [index, n_classes + index, 2 * n_classes + index, -1]] * [1, 1, 1, 0])
+        columns = [index, n_classes + index, 2 * n_classes + index, -1]
+        return Outcome(self.counts[..., columns] * [1, 1, 1, 0], self.folders)
 
     @cached_property
-    def _resampled_totals(self) -> NDArray[np.float64]:
+    def _resampled_totals(self) -> NDArray[Any]:
         return _times_drawn(self.counts.shape[2]) @ self.counts
+
+
+def seed_margin(*samples: NDArray[np.float64]) -> float:
+    """Half of Student's 95% interval, for the mean of one sample or the difference of two samples' means."""
+    freedom = sum(len(sample) - 1 for sample in samples)
+    variance = sum(len(sample) * sample.var() for sample in samples) / freedom
+    error = np.sqrt(sum(variance / len(sample) for sample in samples))
+    return float(stdtrit(freedom, 0.975) * error)
+
+
+def _middle(resampled: NDArray[np.float64]) -> list[float]:
+    return np.nanpercentile(resampled, [2.5, 97.5]).tolist()
 
 
 @cache
@@ -102,13 +132,26 @@ def outcome(study: Study, row: Row, budget: str, runs: Path) -> Outcome:
     def pooled(folds: list[Path]) -> NDArray[np.int64]:
         return np.concatenate([read_view(folder, row.view) for folder in folds], axis=1)
 
-    counts = np.array([list(map(pooled, seeds)) for seeds in folders_of(study, row, budget, runs)])
+    variants = folders_of(study, row, budget, runs)
+    each = [folds for seeds in variants for folds in seeds]
+    _check_alike(arrays := list(map(pooled, each)))
+    counts = np.reshape(arrays, (len(variants), study.seeds, *arrays[0].shape))
+    folders = frozenset().union(*each)
     if not row.best:
-        return Outcome(counts.sum(axis=0))
+        return Outcome(counts.sum(axis=0), folders)
     winners = unpack(counts[:, :, 1]).error_rate.argmin(axis=0)
-    return Outcome(counts[winners, np.arange(study.seeds)])
+    return Outcome(counts[winners, np.arange(study.seeds)], folders)
+
+
+def _check_alike(counts: list[NDArray[np.int64]]) -> None:
+    if len({array.shape for array in counts}) > 1:
+        raise InputError(
+            "These runs were not all tested on the same recordings: the data set changed between them. "
+            "Run the study again with --fresh, into a new folder (--runs)."
+        )
 
 
 def read_view(folder: Path, view: str) -> NDArray[np.int64]:
+    """One view of a run, as ``(tags or segments, recordings, packed counts)``."""
     with np.load(folder / "counts.npz") as stored:
         return stored[view].astype(np.int64)

@@ -1,6 +1,7 @@
-"""A study's table: as numbers, and as text with the paper's figures beside ours."""
+"""A study's table: as numbers, and for reading, with the paper's figures beside ours."""
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,87 +9,114 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rescaps_lib.errors import choose
 from rescaps_lib.records import Run
 from rescaps_lib.studies.grid import BUDGETS, Row, Study
-from rescaps_lib.studies.statistics import METRICS, Estimate, Outcome, folders_of, outcome
+from rescaps_lib.studies.running import count_own, find
+from rescaps_lib.studies.sheets import Sheet, differences, written
+from rescaps_lib.studies.statistics import METRICS, Difference, Estimate, Outcome, folders_of, outcome
 
 OUR_DATA = {
-    "esc10": "our soundscapes of ESC-10 sounds, test split (the paper's YouTube audio cannot be shared)",
-    "synthetic": "our synthetic street soundscapes, test split",
-    "tut2017": "TUT Sound Events 2017, development set, the four official test folds pooled",
+    "esc10": "esc10, test split (a stand-in for YouTube audio)",
+    "synthetic": "synthetic street soundscapes, test split",
+    "tut2017": "TUT 2017 development set, four test folds pooled",
     "desed": "DESED, public evaluation set",
     "dcase2017-task4": "DCASE 2017 Task 4, evaluation set",
+}
+# What an interval over recordings leaves out.
+CAVEATS = {
+    "esc10": "The test clips reuse 80 source recordings, so intervals over clips do not cover new sources.",
+    "tut2017": "With only 24 recordings the intervals are rough, and they do not cover new training sets.",
 }
 FROM_RECORDS = ("event_f", "event_macro_f")  # which segment counts cannot give
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """``rows`` has ``system``, ``seeds`` (a count), and for each metric its mean, ``_sd``, ``_low`` and ``_high``.
+    """A study's results. Print it, or leave it as a notebook cell's last line.
 
-    ``difference`` is the first metric's paired difference from the row ``against``. The paper's
-    figures are in the ``paper_`` columns.
+    ``rows`` has ``system``, ``seeds`` (a count), and each metric's mean with its ``_sd`` over seeds and its
+    ``_low`` and ``_high`` over recordings. The paper's figures are in the ``paper_`` columns.
+    ``difference`` is the first metric's, from the row ``against``: see ``statistics.Difference``.
+    Of a row's ``runs``, ``own_runs`` are the user's and the rest are the package's.
     """
 
     study: Study
     budget: str
     rows: pd.DataFrame
+    folders: frozenset[Path]  # of all its runs
+
+    @property
+    def our_data(self) -> str:
+        """The data and the split behind our figures."""
+        name = OUR_DATA[self.study.data]
+        if self.study.layout == "curves":
+            return (
+                name.replace("test", "validation")
+                if "test" in name
+                else f"{self.study.data}, validation split"
+            )
+        return name
 
     @property
     def caption(self) -> str:
         """Whose figures these are, on which data, and how to read them."""
-        study = self.study
-        changes = ", ".join(
-            f"{name} {value}" for name, value in BUDGETS[self.budget][study.data == "tut2017"].items()
+        study, own = self.study, count_own(self.folders)
+        changes = BUDGETS[self.budget][study.data == "tut2017"]
+        length = (
+            ", ".join(f"{name} {value}" for name, value in changes.items()) or "each recipe at full length"
         )
-        lines = [
-            f"Ours: {OUR_DATA[study.data]}; {study.seeds} seeds; {changes or 'each recipe at full length'}."
-        ]
-        if study.layout == "curves":
-            lines = [
-                lines[0].replace("test split", "validation split"),
-                "Each figure is the mean ± sd over seeds.",
+        lines = [f"Ours: {self.our_data}; {study.seeds} seeds; {length}."]
+        if any(self._paper(metric).notna().any() for metric in study.metrics):
+            lines.append(f"The paper's: {study.paper_data}.")
+        lines.append(f"Runs: {len(self.folders) - own} from the package, {own} of your own.")
+        if study.layout != "curves":
+            lines += [
+                "The sd is over seeds; the interval is a bootstrap over recordings.",
+                CAVEATS.get(study.data, ""),
             ]
-        else:
-            lines.append("Each figure is the mean ± sd over seeds [95% bootstrap interval over recordings].")
-        if self.rows.columns.str.startswith("paper_").any():
-            lines.insert(1, f"The paper's: {study.paper_data}.")
-        return "\n".join([*lines, study.note]).strip()
+        return "\n".join(filter(None, [*lines, study.note]))
 
-    def formatted(self) -> pd.DataFrame:
-        """The printed metrics as text, indexed by system."""
-        columns = {}
-        for metric in self.study.metrics:
-            columns[metric] = [_text(row, metric) for row in self.records()]
-            if metric == self.study.metrics[0] and "against" in self.rows:
-                columns["paired difference"] = [_difference(row) for row in self.records()]
-            if f"paper_{metric}" in self.rows:
-                columns[f"paper's {metric}"] = [
-                    "" if np.isnan(x) else f"{x:g}" for x in self.rows[f"paper_{metric}"]
-                ]
-        return pd.DataFrame(columns, index=pd.Index(self.rows["system"], name=None).rename(None))
+    @staticmethod
+    def label(metric: str) -> str:
+        """A metric's name in words, such as "Segment ER"."""
+        words = metric.capitalize().split("_")
+        return " ".join(word.upper() if word in ("f", "er") else word for word in words)
+
+    def only(self, *systems: str) -> "Table":
+        """Some of the rows, in the order given."""
+        places = {system: place for place, system in enumerate(self.rows["system"])}
+        rows = self.rows.iloc[[choose("system", system, places) for system in systems]]
+        return replace(self, rows=rows.reset_index(drop=True))
 
     def records(self) -> list[dict[str, Any]]:
         """The rows as plain data, with ``None`` for a blank."""
         return json.loads(self.rows.to_json(orient="records"))
 
+    def sheet(self) -> Sheet:
+        """A block for each metric, and then the differences."""
+        rows, blocks = self.rows.set_index("system"), {}
+        for metric in self.study.metrics:
+            block = {
+                "ours ± sd": written(rows, "{:.3f} ± {:.3f}", metric, f"{metric}_sd"),
+                "95% interval": written(rows, "[{:.3f}, {:.3f}]", f"{metric}_low", f"{metric}_high"),
+                "the paper's": written(rows, "{:g}", f"paper_{metric}"),
+            }
+            blocks[self.label(metric)] = pd.DataFrame(block).dropna(axis="columns", how="all")
+        if "against" in rows:
+            for other, some in rows.groupby("against", sort=False):
+                heading = f"{self.label(self.study.metrics[0])}, less that of {other} (95% intervals)"
+                blocks[heading] = differences(some, "difference", "difference_")
+        return Sheet(self.study.title, self.caption, blocks)
+
+    def _paper(self, metric: str) -> pd.Series:
+        return self.rows.get(f"paper_{metric}", pd.Series())
+
     def __str__(self) -> str:
-        return f"{self.study.title}\n{self.caption}\n\n{self.formatted().to_string()}"
+        return str(self.sheet())
 
-
-def _text(row: dict[str, Any], metric: str) -> str:
-    if row.get(metric) is None:
-        return ""
-    low, high = row.get(f"{metric}_low"), row.get(f"{metric}_high")
-    return f"{row[metric]:.3f} ± {row[f'{metric}_sd']:.3f}" + (
-        "" if low is None else f" [{low:.2f}, {high:.2f}]"
-    )
-
-
-def _difference(row: dict[str, Any]) -> str:
-    if row["against"] is None:
-        return ""
-    return "{difference:+.3f} [{difference_low:+.3f}, {difference_high:+.3f}] from {against}".format(**row)
+    def _repr_html_(self) -> str:
+        return self.sheet()._repr_html_()
 
 
 def table(study: Study, budget: str, runs: Path) -> Table:
@@ -96,7 +124,13 @@ def table(study: Study, budget: str, runs: Path) -> Table:
     make = {"systems": _systems, "classes": _classes, "curves": _curves}[study.layout]
     rows = pd.DataFrame(make(study, budget, runs))
     rows.insert(1, "seeds", study.seeds)
-    return Table(study, budget, rows.assign(data=study.data))
+    folders = frozenset(filter(None, (find(job, runs) for job in study.jobs(budget))))
+    return Table(study, budget, rows.assign(data=study.data), folders)
+
+
+def whose(folders: Collection[Path]) -> dict[str, int]:
+    """The columns that say how many runs there are, and how many of them are the user's."""
+    return {"runs": len(folders), "own_runs": count_own(folders)}
 
 
 def runs_of(study: Study, row: Row, budget: str, runs: Path) -> list[list[Run]]:
@@ -104,10 +138,10 @@ def runs_of(study: Study, row: Row, budget: str, runs: Path) -> list[list[Run]]:
     return [list(map(Run.load, folds)) for folds in folders_of(study, row, budget, runs)[0]]
 
 
-def _columns(name: str, estimate: Estimate) -> dict[str, float]:
-    return dict(
-        zip((name, f"{name}_sd", f"{name}_low", f"{name}_high"), asdict(estimate).values(), strict=True)
-    )
+def _columns(name: str, figures: Estimate | Difference) -> dict[str, float]:
+    """``name`` for the mean, and ``name_low`` and so on for the rest."""
+    suffixes = {"mean": "", "spread": "_sd"}
+    return {name + suffixes.get(field, f"_{field}"): value for field, value in asdict(figures).items()}
 
 
 def _mean_and_spread(name: str, values: list[float]) -> dict[str, float]:
@@ -115,7 +149,7 @@ def _mean_and_spread(name: str, values: list[float]) -> dict[str, float]:
 
 
 def _line(row: Row, found: Outcome) -> dict[str, Any]:
-    line: dict[str, Any] = {"system": row.system}
+    line: dict[str, Any] = {"system": row.system, **whose(found.folders)}
     for metric in METRICS:
         line |= _columns(metric, found.estimate(metric))
     return line | {f"paper_{metric}": value for metric, value in row.paper.items()}
@@ -129,6 +163,7 @@ def _systems(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:
         if row.against:
             difference = outcomes[row.system].minus(outcomes[row.against], study.metrics[0])
             line |= {"against": row.against, **_columns("difference", difference)}
+            line["difference_sign"] = difference.sign
         if row.view == "recipe" and len(row.variants) == 1:
             seeds = runs_of(study, row, budget, runs)
             for metric in FROM_RECORDS:  # a mean over folds, not pooled
@@ -141,10 +176,8 @@ def _systems(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:
 
 def _classes(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:
     (row,) = study.rows
-    found, classes = (
-        outcome(study, row, budget, runs),
-        runs_of(study, row, budget, runs)[0][0].record["classes"],
-    )
+    found = outcome(study, row, budget, runs)
+    classes = runs_of(study, row, budget, runs)[0][0].record["classes"]
     lines = [
         _line(replace(row, system=name, paper=study.paper_by_class.get(name, {})), found.of_class(index))
         for index, name in enumerate(classes)
@@ -153,16 +186,17 @@ def _classes(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:
 
 
 def _curves(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:
-    lines = []
+    lines: list[dict[str, Any]] = []
     for row in study.rows:
-        histories = [run.history for (run,) in runs_of(study, row, budget, runs)]
+        found = [run for (run,) in runs_of(study, row, budget, runs)]
+        histories = [run.history for run in found]
         figures = {
             "best_accuracy": [history["validation_accuracy"].max() for history in histories],
             "last_accuracy": [history["validation_accuracy"].iloc[-1] for history in histories],
             "lowest_loss": [history["validation_loss"].min() for history in histories],
             "last_loss": [history["validation_loss"].iloc[-1] for history in histories],
         }
-        lines.append({"system": row.system})
+        lines.append({"system": row.system, **whose([run.folder for run in found])})
         for name, values in figures.items():
             lines[-1] |= _mean_and_spread(name, values)
     return lines
