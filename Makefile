@@ -6,7 +6,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= synthetic
-INSTALL := pip install --quiet --constraint constraints.txt
+# Without --compile, a dependency's SyntaxWarning would come at its first import, and fail a chapter.
+INSTALL := pip install --quiet --compile --constraint constraints.txt
 
 .PHONY: book test test-book lint constraints clean
 
