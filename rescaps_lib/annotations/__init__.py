@@ -10,7 +10,7 @@ import pandas as pd
 
 from rescaps_lib.annotations.cells import LineError, read_text
 from rescaps_lib.annotations.columns import find_table
-from rescaps_lib.annotations.names import LABEL_SUFFIXES, match_names, some
+from rescaps_lib.annotations.names import LABEL_SUFFIXES, is_audio_name, match_names, some
 from rescaps_lib.annotations.rows import Entry, read_entries
 from rescaps_lib.errors import InputError
 from rescaps_lib.events import event_table
@@ -36,6 +36,8 @@ def read_events(path: str | os.PathLike[str]) -> pd.DataFrame:
     path = Path(path)
     if not path.exists():
         raise InputError(f"There is no file or folder {path}.")
+    if path.is_file() and is_audio_name(path.name):
+        raise InputError(f"{path} is a recording, not a label file. `rescaps detect` finds its events.")
     entries = _read_folder(path) if path.is_dir() else _read_file(path, path.name)
     spellings = defaultdict(list)
     for label in sorted({entry.label for entry in entries if entry.label}):
@@ -60,16 +62,32 @@ def _read_folder(folder: Path) -> list[Entry]:
     files = label_files(folder)
     if not files:
         raise InputError(f"{folder} holds no label files ({', '.join(LABEL_SUFFIXES)}).")
-    entries = []
-    for file in files:
-        recording = file.relative_to(folder).as_posix()
-        entries += _read_file(file, recording) or [Entry(recording, None, None, None)]
+    names = [file.relative_to(folder).as_posix() for file in files]
+    tables = {
+        name: _read_file(file, name) or [Entry(name, None, None, None)]
+        for name, file in zip(names, files, strict=True)
+    }
+    _check_named_once(folder, tables)
+    entries = [entry for table in tables.values() for entry in table]
     distinct = list(dict.fromkeys(entries))
     if repeats := len(entries) - len(distinct):
         warnings.warn(
             f"{folder}: {repeats:,} row(s) are in more than one file, and count once.", stacklevel=3
         )
     return distinct
+
+
+def _check_named_once(folder: Path, tables: dict[str, list[Entry]]) -> None:
+    """``a.txt`` beside a table's rows for ``a.wav`` would be scored as two recordings."""
+    table_of = {entry.filename: name for name, entries in tables.items() for entry in entries}
+    own = [name for name, table in table_of.items() if name == table]
+    listed = [name for name, table in table_of.items() if name != table]
+    if twice := match_names(own, listed):
+        name, recording = next(iter(twice.items()))
+        raise InputError(
+            f"In {folder}, both {name} and {table_of[recording]} describe {recording}. "
+            "Merge them, or move one out of the folder."
+        )
 
 
 def _read_file(path: Path, recording: str) -> list[Entry]:

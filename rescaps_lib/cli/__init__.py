@@ -29,8 +29,11 @@ def main() -> None:
         _silence_native_logs()
     try:
         app()
-    except (InputError, OSError) as error:
+    except InputError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename2 or error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {place}{error.strerror or error}")
 
 
 def _silence_native_logs() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -53,6 +54,10 @@ def detect(
         typer.echo(f"Error: {failure}", err=True)
     if not recordings:
         raise typer.Exit(1)
+    for folder in filter(None, folders.values()):  # find out now, and not after hours of audio
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            raise InputError(f"{folder} cannot be written to. Choose another folder.")
 
     from rescaps_lib.detector import Detector
 

@@ -43,6 +43,9 @@ def _score_files(reference: Path, estimate: Path, threshold: float | None) -> "R
     from rescaps_lib.events import timed, with_empty_clips
     from rescaps_lib.exports import frame_tables, read_frame_scores
 
+    for inner, outer in ((estimate, reference), (reference, estimate)):
+        if inner.exists() and outer.resolve() in inner.resolve().parents:
+            raise InputError(f"{inner} is inside {outer}, so it would count on both sides. Move it out.")
     true = read_events(reference)
     if not frame_tables(estimate):
         if threshold is not None:

@@ -1,15 +1,16 @@
 """``rescaps train``."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 from rescaps_lib.errors import choose
 
 
 def train(
-    model: Annotated[str, Argument(help="rescapsnet, capsnet-late, or another of the library's models.")],
+    model: Annotated[str, Argument(help="compact (for your own sounds), rescapsnet, capsnet-late, ...")],
     data: Annotated[
         str, Option(help="synthetic, esc10, tut2017, desed, dcase2017-task4, or a folder of your own.")
     ] = "synthetic",
@@ -26,15 +27,23 @@ def train(
     precision: Annotated[str, Option(help="auto, float32, bfloat16 or float16.")] = "auto",
 ) -> None:
     """Train a detector and print its scores. The same command resumes a run that was stopped."""
+    from rescaps_lib.datasets import DATASETS
+    from rescaps_lib.files import data_folder
     from rescaps_lib.recipes import RECIPES
 
     choose("model", model, RECIPES)  # before the seconds that Keras takes to load
+    if data in DATASETS and Path(data).is_dir() and Path.cwd() != data_folder().resolve():
+        warnings.warn(f"{data} means the data set. For the folder here, write ./{data}", stacklevel=1)
     from rescaps_lib import training
 
     variant = ("" if fold is None else f"-fold{fold}") + (f"-seed{seed}" if seed else "")
     out = out or Path("runs") / f"{model}-{Path(data).resolve().name}{variant}"
     settings: dict[str, Any] = {"epochs": epochs, "seed": seed, "fold": fold, "labels": labels}
-    run = training.train(model, data, out=out, start_from=start_from, precision=precision, **settings)
+    try:
+        run = training.train(model, data, out=out, start_from=start_from, precision=precision, **settings)
+    except KeyboardInterrupt:
+        echo("Stopped. The same command goes on from the last finished epoch.", err=True)
+        raise
     print(f"Scores on the {run.record['scored_on']} split:")
     for name, value in run.record["metrics"].items():
         print(f"  {name:<18}{value:7.4f}")

@@ -135,17 +135,15 @@ def _split(recordings: Recordings, labels: pd.DataFrame) -> list[Recordings]:
 
 def _summary(dataset: Dataset, labels: pd.DataFrame, weak: Collection[str]) -> list[str]:
     splits = (dataset.train, dataset.validation, dataset.test)
-    sizes = [len(split.filenames) for split in splits]
+    total = sum(len(split.filenames) for split in splits)
     seconds = sum(split.durations.sum() for split in splits)
     length = f"{seconds / 3600:,.1f} hours" if seconds >= 3600 else f"{seconds / 60:.1f} minutes"
     counts = ", ".join(f"{label!r} {n:,}" for label, n in labels.groupby("event_label").size().items())
     untrained, unvalidated, untested = (set(dataset.classes) - set(s.labels["event_label"]) for s in splits)
     spellings = Counter(label.casefold() for label in dataset.classes)
     return [
-        f"Found {sum(sizes):,} labelled recordings ({length}): {sum(sizes) - len(weak):,} with event times "
-        f"and {len(weak):,} with tags only.",
-        f"Split by recording: {sizes[TRAIN]:,} for training, {sizes[VALIDATION]:,} for validation "
-        f"and {sizes[TEST]:,} for test.",
+        f"Found {total:,} labelled recordings ({length}): {total - len(weak):,} with event times "
+        f"and {len(weak):,} with tags only. Each goes whole into one split.",
         f"Events and tags by class: {counts}.",
         *note("Classes too rare to train on", sorted(untrained), most=MOST_CLASSES),
         *note("Classes too rare to validate", sorted(unvalidated), most=MOST_CLASSES),

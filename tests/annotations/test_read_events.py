@@ -252,9 +252,9 @@ def test_a_file_past_the_limit_is_refused(read):
 
 def test_a_folder(tmp_path):
     files = {
-        "dog/a.TXT": "1\t2\tdog\n",
-        "dog/a.wav": "RIFF",
-        "dog/._a.txt": "\0",
+        "dog/z.TXT": "1\t2\tdog\n",
+        "dog/z.wav": "RIFF",
+        "dog/._z.txt": "\0",
         "more.tsv": CLEAN,
         "non_verified/a.ann": "5\t6\tdog\n",
         "quiet.txt": "",
@@ -263,11 +263,18 @@ def test_a_folder(tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    expected = [("dog/a.TXT", 1, 2, "dog"), *EVENTS, ("quiet.txt", None, None, None)]
+    expected = [("dog/z.TXT", 1, 2, "dog"), *EVENTS, ("quiet.txt", None, None, None)]
     assert read_events(tmp_path).equals(event_table(expected))
     (tmp_path / "copy.tsv").write_text(CLEAN)
     with pytest.warns(UserWarning, match="3 row.* more than one file"):
         assert len(read_events(tmp_path)) == len(expected)
+
+
+def test_a_recording_is_never_counted_under_two_names(tmp_path):
+    (tmp_path / "a.txt").write_text("1\t2\tdog\n")
+    (tmp_path / "found.tsv").write_text("audio/a.wav\t1\t3\tdog\n")
+    with pytest.raises(InputError, match=r"both a\.txt and found\.tsv describe audio/a\.wav"):
+        read_events(tmp_path)
 
 
 def test_nothing_to_read(tmp_path):

@@ -47,6 +47,19 @@ def test_tables(folder):
     assert ["[b]cat", "1.0000", "1.0000", "0.0000", "1.0000", "1", "1", "1"] in lines
 
 
+@pytest.mark.parametrize(
+    ("reference", "estimate", "message"),
+    [
+        (".", "found.tsv", "count on both sides"),
+        ("my sounds/a.txt", "my sounds", "count on both sides"),
+        ("found.tsv", "my sounds/a.wav", "is a recording"),
+    ],
+)
+def test_slips_in_the_arguments_are_refused(folder, reference, estimate, message):
+    with pytest.raises(InputError, match=message):
+        run(reference, estimate)
+
+
 def test_frame_scores_add_psds(folder):
     frames = np.zeros((10, 2), np.float32)
     frames[:4, 0], frames[6, 1] = 0.9, 0.4
