@@ -90,11 +90,11 @@ def unpack(packed: NDArray[np.integer]) -> Counts:
     return Counts(hits, false_alarms, misses, packed[..., -1])
 
 
-def save(path: Path, found: dict[str, View]) -> None:
-    """Write a ``(2, recordings, 3 × classes + 1)`` array for each view."""
+def save(path: Path, found: dict[str, View], figures: dict[str, float]) -> None:
+    """Write a ``(2, recordings, 3 × classes + 1)`` array for each view, and a number for each figure."""
     arrays = {name: np.stack([pack(counts) for counts in pair]) for name, pair in found.items()}
     small = {
         name: np.asfortranarray(array, np.min_scalar_type(array.max())) for name, array in arrays.items()
     }
     with replacing(path) as scratch:
-        np.savez_compressed(scratch, **small)  # type: ignore[arg-type]
+        np.savez_compressed(scratch, **small, **figures)  # type: ignore[arg-type]

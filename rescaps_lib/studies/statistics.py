@@ -53,6 +53,9 @@ class Difference:
         """1 or −1 if both intervals lie on that side of 0, and otherwise 0."""
         return int(self.low > 0 and self.seed_low > 0) - int(self.high < 0 and self.seed_high < 0)
 
+    def __str__(self) -> str:
+        return f"{self.mean:+.3f} ({'clear' if self.sign else 'within noise'})"
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -104,7 +107,8 @@ def seed_margin(*samples: NDArray[np.float64]) -> float:
 
 
 def _middle(resampled: NDArray[np.float64]) -> list[float]:
-    return np.nanpercentile(resampled, [2.5, 97.5]).tolist()
+    defined = resampled[~np.isnan(resampled)]  # a draw that lacks a class has no error rate for it
+    return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) else [np.nan, np.nan]
 
 
 @cache
@@ -155,3 +159,9 @@ def read_view(folder: Path, view: str) -> NDArray[np.int64]:
     """One view of a run, as ``(tags or segments, recordings, packed counts)``."""
     with np.load(folder / "counts.npz") as stored:
         return stored[view].astype(np.int64)
+
+
+def read_figure(folder: Path, name: str) -> float:
+    """A figure of a run that counts cannot give."""
+    with np.load(folder / "counts.npz") as stored:
+        return float(stored[name])

@@ -14,7 +14,7 @@ from rescaps_lib.records import Run
 from rescaps_lib.studies.grid import BUDGETS, Row, Study
 from rescaps_lib.studies.running import count_own, find
 from rescaps_lib.studies.sheets import Sheet, differences, written
-from rescaps_lib.studies.statistics import METRICS, Difference, Estimate, Outcome, folders_of, outcome
+from rescaps_lib.studies.statistics import METRICS, Difference, Estimate, Outcome, folders_of, outcome, read_figure
 
 OUR_DATA = {
     "esc10": "esc10, test split (a stand-in for YouTube audio)",
@@ -43,8 +43,8 @@ class Table:
 
     study: Study
     budget: str
+    runs: Path  # the folder of the user's own
     rows: pd.DataFrame
-    folders: frozenset[Path]  # of all its runs
 
     @property
     def our_data(self) -> str:
@@ -61,7 +61,9 @@ class Table:
     @property
     def caption(self) -> str:
         """Whose figures these are, on which data, and how to read them."""
-        study, own = self.study, count_own(self.folders)
+        study = self.study
+        folders = list(filter(None, (find(job, self.runs) for job in study.jobs(self.budget))))
+        own = count_own(folders)
         changes = BUDGETS[self.budget][study.data == "tut2017"]
         length = (
             ", ".join(f"{name} {value}" for name, value in changes.items()) or "each recipe at full length"
@@ -69,7 +71,7 @@ class Table:
         lines = [f"Ours: {self.our_data}; {study.seeds} seeds; {length}."]
         if any(self._paper(metric).notna().any() for metric in study.metrics):
             lines.append(f"The paper's: {study.paper_data}.")
-        lines.append(f"Runs: {len(self.folders) - own} from the package, {own} of your own.")
+        lines.append(f"Runs: {len(folders) - own} from the package, {own} of your own.")
         if study.layout != "curves":
             lines += [
                 "The sd is over seeds; the interval is a bootstrap over recordings.",
@@ -81,13 +83,22 @@ class Table:
     def label(metric: str) -> str:
         """A metric's name in words, such as "Segment ER"."""
         words = metric.capitalize().split("_")
-        return " ".join(word.upper() if word in ("f", "er") else word for word in words)
+        return " ".join(word.upper() if word.lower() in ("f", "er", "psds1", "psds2") else word for word in words)
 
     def only(self, *systems: str) -> "Table":
         """Some of the rows, in the order given."""
         places = {system: place for place, system in enumerate(self.rows["system"])}
         rows = self.rows.iloc[[choose("system", system, places) for system in systems]]
         return replace(self, rows=rows.reset_index(drop=True))
+
+    def outcome(self, system: str) -> Outcome:
+        """The counts behind one of the study's systems."""
+        row = choose("system", system, {row.system: row for row in self.study.rows})
+        return outcome(self.study, row, self.budget, self.runs)
+
+    def minus(self, system: str, other: str, metric: str | None = None) -> Difference:
+        """One system's figure less another's, by default in the study's first metric."""
+        return self.outcome(system).minus(self.outcome(other), metric or self.study.metrics[0])
 
     def records(self) -> list[dict[str, Any]]:
         """The rows as plain data, with ``None`` for a blank."""
@@ -124,8 +135,7 @@ def table(study: Study, budget: str, runs: Path) -> Table:
     make = {"systems": _systems, "classes": _classes, "curves": _curves}[study.layout]
     rows = pd.DataFrame(make(study, budget, runs))
     rows.insert(1, "seeds", study.seeds)
-    folders = frozenset(filter(None, (find(job, runs) for job in study.jobs(budget))))
-    return Table(study, budget, rows.assign(data=study.data), folders)
+    return Table(study, budget, runs, rows.assign(data=study.data))
 
 
 def whose(folders: Collection[Path]) -> dict[str, int]:
@@ -170,6 +180,10 @@ def _systems(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:
                 values = [float(np.mean([run.record["metrics"][metric] for run in folds])) for folds in seeds]
                 line |= _mean_and_spread(metric, values)
             line["parameters"] = seeds[0][0].record["parameters"]
+        if row.view in ("recipe", "tuned"):  # PSDS is of the scores, whatever decodes them
+            for metric in ("psds1", "psds2"):
+                if metric in study.metrics:
+                    line |= _mean_and_spread(metric, [read_figure(folder, metric) for folder in outcomes[row.system].folders])
         lines.append(line)
     return lines
 

@@ -1,0 +1,104 @@
+import io
+import shutil
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from rescaps_lib import plots
+from rescaps_lib.errors import InputError
+from rescaps_lib.studies import STUDIES, claims, results, runs_of, scorecard
+from rescaps_lib.studies.running import SHIPPED
+
+shipped = cache(results)
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_table_fits_a_terminal_and_names_its_data(study):
+    table = shipped(study)
+    text, html = str(table), table._repr_html_()
+    assert max(map(len, text.splitlines())) <= 80
+    assert "…" not in text and "nan" not in text.lower().split() and "NaN" not in html
+    for row in table.records():
+        for metric in table.study.metrics:
+            if row[metric] is not None:
+                assert f"{row[metric]:.3f} ± {row[f'{metric}_sd']:.3f}" in text
+                assert f"{row[metric]:.3f}" in html
+    assert ("the paper's" in text) == (f"The paper's: {table.study.paper_data}." in table.caption)
+    if table.study.data == "esc10":
+        assert "stand-in for YouTube audio" in table.caption
+        assert ("80 source recordings" in table.caption) == ("95% interval" in text)
+
+
+def test_names_stay_text():
+    table = shipped("precision")
+    table = replace(table, rows=table.rows.assign(system=["<b>[red]:dog:", "$\\x$"]))
+    assert "<b>[red]:dog:" in str(table)
+    assert "&lt;b&gt;[red]:dog:" in table._repr_html_()
+    plots.intervals(table).savefig(io.BytesIO())
+
+
+def test_own_runs_come_first_and_are_counted(tmp_path):
+    assert "Runs: 6 from the package, 0 of your own." in shipped("rescaps-table-5").caption
+    for seed in range(2):  # GCRNN's records, passed off as new runs of GCCaps with CRAM
+        name = f"paper-seed{seed}"
+        shutil.copytree(SHIPPED / "esc10/gcrnn" / name, tmp_path / "esc10/gccaps-cram" / name)
+    table = results("rescaps-table-5", runs=tmp_path)
+    rows = table.rows.set_index("system")
+    assert "Runs: 4 from the package, 2 of your own." in table.caption
+    assert rows.loc[["Without CRAM", "With CRAM"], "own_runs"].tolist() == [0, 2]
+    mixed = [*runs_of("rescaps-table-7", "GCRNN")[:2], runs_of("rescaps-table-5", "With CRAM")[2]]
+    expected = np.mean([run.record["metrics"]["segment_f"] for (run,) in mixed])
+    assert rows.loc["With CRAM", "segment_f"] == pytest.approx(expected)
+    text = str(claims.sheet(scorecard(runs=tmp_path)))
+    assert "2 of 6" in text and "Every run is the package's" not in text
+
+
+def test_only_some_rows():
+    assert shipped("parallel-table-2").only("CRNN", "MLP").rows["system"].tolist() == ["CRNN", "MLP"]
+    with pytest.raises(InputError, match="no system called 'SVM'"):
+        shipped("parallel-table-2").only("SVM")
+
+
+def test_any_two_systems_can_be_compared():
+    table = shipped("rescaps-table-7")
+    rows = table.rows.set_index("system")
+    assert table.minus("GCNN", "GCCaps").low == rows.loc["GCNN", "difference_low"]
+    gap = rows.loc["GCRNN", "tagging_f"] - rows.loc["Everything, always", "tagging_f"]
+    assert str(table.minus("GCRNN", "Everything, always", "tagging_f")) == f"{gap:+.3f} (clear)"
+    assert str(table.minus("GCNN", "GCNN")) == "+0.000 (within noise)"
+
+
+def test_dots_and_intervals_are_the_tables():
+    table = shipped("parallel-table-2").only("MLP", "CRNN", "CRNN, tuned")
+    ours, papers = plots.intervals(table).axes
+    assert [label.get_text() for label in ours.get_yticklabels()] == ["MLP", "CRNN"]
+    dots = np.concatenate([line.get_xydata() for line in ours.lines])
+    assert dots[:, 0] == pytest.approx(table.rows["segment_er"])
+    assert dots[:, 1].round().tolist() == [0, 1, 1]
+    ends = np.concatenate([bars.get_segments() for bars in ours.collections])[..., 0]
+    assert ends == pytest.approx(table.rows[["segment_er_low", "segment_er_high"]].to_numpy())
+    assert papers.lines[0].get_xydata().tolist() == [[0.9358, 0], [0.7914, 1]]
+    assert "development" in ours.get_title("left") and "The paper's" in papers.get_title("left")
+
+
+def test_kernel_maps_have_time_down_and_frequency_across():
+    table = shipped("parallel-table-3")
+    ours, tuned, papers = (ax.images[0].get_array() for ax in plots.kernel_maps(table).axes)
+    errors = table.rows.set_index("system")["segment_er"]
+    assert (ours[2, 0], tuned[0, 1], papers[2, 0]) == (errors["7×3"], errors["3×5, tuned"], 0.5712)
+
+
+def test_curves_overlap_lines_and_gains_show_the_records():
+    histories = [run.history for (run,) in runs_of("rescaps-figure-6", "GCNN")]
+    loss = plots.validation_curves({"GCNN": histories}, "esc10").axes[1].lines[0].get_ydata()
+    assert loss == pytest.approx(np.mean([history["validation_loss"] for history in histories], axis=0))
+
+    overlap = shipped("overlap")
+    lines = {line.get_label(): line.get_ydata() for line in plots.overlap_lines(overlap).axes[0].lines}
+    assert lines["1 iteration"][2] == overlap.only("1 iteration, 3 at once").rows["segment_f"].item()
+
+    card = scorecard()
+    on_tut = plots.gains(card, tuned=True).axes[1].lines[0].get_xdata()
+    assert on_tut == pytest.approx(card.query("data == 'tut2017'")["tuned_gain"])
