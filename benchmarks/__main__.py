@@ -83,6 +83,10 @@ def cpu_rows(audio: Path) -> tuple[Row, ...]:
             "ResCapsnet training step, with 51,172 clips loaded",
             networks("our_step('rescapsnet', clips=DCASE_CLIPS)"),
         ),
+        *(
+            Row(f"{name} training step, batch 32", networks(f"our_step({name!r})"))
+            for name in ("compact", "compact-caps")
+        ),
         Row("ResCapsnet prediction, batch 44", networks("our_prediction()"), networks("plain_prediction()")),
         Row("rescaps detect, an hour of stereo", rescaps("detect", hour), *loading_then(1)),
         Row(

@@ -17,7 +17,7 @@ from rescaps_lib.recipes import RECIPES
 from rescaps_lib.training import prepare
 from rescaps_lib.training.examples import draw_batches
 
-CLASSES = {"rescapsnet": 17, "capsnet-late": 6}
+CLASSES = {"rescapsnet": 17, "capsnet-late": 6, "compact": 10, "compact-caps": 10}
 DCASE_CLIPS = 51_172
 rng = np.random.default_rng(0)
 

@@ -16,6 +16,7 @@ from rescaps_lib.scores import Scores
 THRESHOLDS = np.arange(1, 20) / 20
 MEDIAN_SECONDS = (0.0, 0.5, 1.0, 2.0)
 FILL_GAP_SECONDS = (0.0, 0.5, 1.0, 2.0)
+ENOUGH_SEGMENTS = 400  # of events, for a validation split to choose τ₂ freely
 
 
 def has_times(split: Split) -> bool:
@@ -48,7 +49,11 @@ def best_decoding(scores: Scores, split: Split) -> Decoding:
         return Decoding()
     scores = strongly_labelled(scores, split)
     tried = [Decoding(0.5, median, gap) for median, gap in product(MEDIAN_SECONDS, FILL_GAP_SECONDS)]
-    costs = np.array([segment_cost(segment_counts(scores, split.labels, one, THRESHOLDS)) for one in tried])
+    counts = [segment_counts(scores, split.labels, one, THRESHOLDS) for one in tried]
+    # A handful of segments would pick a wild τ₂ by luck, so on a small split a step from 0.5 has a price.
+    segments = max((counts[0].hits[0] + counts[0].misses[0]).sum(), 1)
+    price = 25 * max(1 / segments - 1 / ENOUGH_SEGMENTS, 0) * np.abs(THRESHOLDS - 0.5)
+    costs = np.array([segment_cost(one) + price for one in counts])
     best = costs.min(axis=1).argmin()
     tied = THRESHOLDS[costs[best] == costs[best].min()]
     return replace(tried[best], threshold=float(tied[len(tied) // 2]))

@@ -40,3 +40,15 @@ def test_tags_are_judged_on_all_recordings_and_segments_on_those_with_times():
     metrics = reported_metrics(scores_of(0, 0, 1, 1, 1, 0, 0, 0, 0, 1), LABELS[1:], Decoding(), SPLIT)
     expected = {"tagging_f": 2 / 3, "segment_precision": 3 / 4, "segment_recall": 3 / 5, "segment_er": 3 / 5}
     assert {name: metrics[name] for name in expected} == pytest.approx(expected)
+
+
+def test_a_handful_of_validation_segments_cannot_pick_a_wild_threshold():
+    def chosen(clips):
+        # One false alarm in every 17 segments stops at 0.9, just under the true events' scores.
+        frames = np.array([[0.99]] * 16 + [[0.9]] + [[0.0]] * 3, np.float32)
+        names, durations = tuple(map(str, range(clips))), np.full(clips, 20.0)
+        labels = event_table((name, 0.0, 16.0, "dog") for name in names)
+        scores = Scores(names, ("dog",), 1.0, durations, (frames,) * clips, np.ones((clips, 1), np.float32))
+        return best_decoding(scores, Split(names, [], durations, labels, np.ones(clips, bool))).threshold
+
+    assert (chosen(1), chosen(30)) == (0.5, 0.95)

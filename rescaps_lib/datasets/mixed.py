@@ -65,10 +65,14 @@ def load(sources: Sources, front_end: FrontEnd, clips: int | None = None) -> Dat
 def load_varied(name: str, sources: Sources, front_end: FrontEnd) -> Dataset:
     """The soundscapes of ``varied``, to be learned from with their events' times."""
     train, validation, test = (
-        _split(sources, f"varied-{split}", Scenes(partial(VariedScene, sources, split), range(size)), front_end)
+        _split(
+            sources, f"varied-{split}", Scenes(partial(VariedScene, sources, split), range(size)), front_end
+        )
         for split, size in VARIED_SIZES.items()
     )
-    digest = hashlib.sha256(json.dumps([name, sources.digest, mixer.VERSION, VARIED_SIZES]).encode()).hexdigest()
+    digest = hashlib.sha256(
+        json.dumps([name, sources.digest, mixer.VERSION, VARIED_SIZES]).encode()
+    ).hexdigest()
     return Dataset(name, sources.classes, front_end, train, validation, test, digest, "strong")
 
 

@@ -36,7 +36,9 @@ class VariedScene:
     def rows(self) -> list[tuple[Any, ...]]:
         """Its rows of an event table."""
         spans = sorted((start, start + len(sound), label) for label, start, sound in self._events)
-        events = [(self.filename, first / SAMPLE_RATE, after / SAMPLE_RATE, label) for first, after, label in spans]
+        events = [
+            (self.filename, first / SAMPLE_RATE, after / SAMPLE_RATE, label) for first, after, label in spans
+        ]
         return events or [(self.filename, None, None, None)]
 
     @property
@@ -55,7 +57,9 @@ class VariedScene:
         rng, events = self._generator(0), []
         for label in rng.choice(self.sources.classes, rng.choice(4, p=SHARE_BY_EVENT_COUNT)).tolist():
             sound = vary(self.sources.draw(self.split, label, rng), rng)
-            events.append((label, int(rng.random() * (LENGTH - len(sound))) // MILLISECOND * MILLISECOND, sound))
+            events.append(
+                (label, int(rng.random() * (LENGTH - len(sound))) // MILLISECOND * MILLISECOND, sound)
+            )
         return events
 
     def _generator(self, purpose: int) -> np.random.Generator:

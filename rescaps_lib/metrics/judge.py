@@ -19,7 +19,8 @@ from rescaps_lib.errors import InputError
 from rescaps_lib.events import timed
 from rescaps_lib.metrics.counts import Counts
 
-# sed_eval's helper library says this on import, and a user can do nothing about it.
+# sed_eval's helper library says these on import, and a user can do nothing about them.
+warnings.filterwarnings("ignore", message=".*invalid escape sequence", category=SyntaxWarning)
 warnings.filterwarnings("ignore", message="pkg_resources is deprecated")
 
 COLLAR_SECONDS = 0.2

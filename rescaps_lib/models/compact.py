@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from keras import layers
+from keras import layers, ops
 
 from rescaps_lib.layers import BatchNorm, BiGRU, Dropout, EventCapsules
 from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers.pooling import weighted_mean
 from rescaps_lib.models.parts import (
     Outputs,
     as_image,
@@ -16,6 +17,12 @@ from rescaps_lib.models.parts import (
 )
 
 
+def above_background(log_mels: Tensor) -> Tensor:
+    """Each band less its background: the mean of those of its frames that are quieter than its mean."""
+    is_quiet = ops.cast(log_mels <= ops.mean(log_mels, axis=1, keepdims=True), "float32")
+    return log_mels - weighted_mean(log_mels, is_quiet)[:, None]
+
+
 def compact(
     log_mels: Tensor,
     n_classes: int,
@@ -24,13 +31,17 @@ def compact(
     capsules: bool = False,
     filters: int = 16,
     time_pools: Sequence[int] = (2, 2, 1, 1),
+    relative: bool = False,
     recurrent: bool = True,
     pooling: str = "linear",
 ) -> Outputs:
     """Four convolutions that widen as the maps shrink, a dense layer or capsules, and then context in time.
 
     The context comes from a BiGRU or, without ``recurrent``, from two convolutions along time.
+    With ``relative``, the model hears only what stands out from each window's background.
     """
+    if relative:
+        log_mels = above_background(log_mels)
     with computing_in(precision):
         x = as_image(log_mels)
         for width, frames in zip((1, 2, 4, 4), time_pools, strict=True):

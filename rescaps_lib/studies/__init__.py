@@ -7,7 +7,7 @@ import pandas as pd
 from rescaps_lib.errors import choose
 from rescaps_lib.progress import say
 from rescaps_lib.records import Run
-from rescaps_lib.studies import claims, parallel_tables, rescaps_tables, tables
+from rescaps_lib.studies import beyond, claims, parallel_tables, rescaps_tables, tables
 from rescaps_lib.studies.running import RUNS, find, run_jobs
 from rescaps_lib.studies.stored import benchmark, stored_esc10_test
 from rescaps_lib.studies.tables import Table
@@ -23,7 +23,7 @@ __all__ = [
     "stored_esc10_test",
 ]
 
-STUDIES = rescaps_tables.STUDIES | parallel_tables.STUDIES
+STUDIES = rescaps_tables.STUDIES | parallel_tables.STUDIES | beyond.STUDIES
 
 
 def results(study: str, *, data: str | None = None, budget: str = "paper", runs: str | Path = RUNS) -> Table:

@@ -26,6 +26,7 @@ class Variant:
     changes: Mapping[str, Any] = field(default_factory=dict)  # to the model's recipe
     labels: Literal["weak", "strong"] | None = None
     precision: str = "auto"
+    refit: bool = False  # train on the validation split too; the recipe must leave it nothing to choose
     clips: int | None = None  # of ``load_dataset``
     data: str | None = None  # if it does not follow the study's
 

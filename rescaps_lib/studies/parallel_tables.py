@@ -94,21 +94,23 @@ FIFTEEN = tuple(
     }.values()
 )
 FAIR = "Validation picks the epoch"
+TUNED = "Validation picks the decoding too"
 PROTOCOL = Study(
     "What choosing on the test fold is worth, over the paper's fifteen CapsNets",
     "tut2017",
     2,
     (
         Row(FAIR, FIFTEEN),
+        Row(TUNED, FIFTEEN, "tuned", against=FAIR),
         Row("Test picks the epoch", FIFTEEN, "test epoch", against=FAIR),
-        Row("Test picks τ₂", FIFTEEN, "test threshold", against=FAIR),
-        Row("Test picks both", FIFTEEN, "test both", against=FAIR),
+        Row("Test picks τ₂", FIFTEEN, "test threshold", against=TUNED),
+        Row("Test picks both", FIFTEEN, "test both", against=TUNED),
         Row("Test picks the best of fifteen", FIFTEEN, best=True, against=FAIR),
-        Row("Test picks all three", FIFTEEN, "test both", {"segment_er": 0.5234}, best=True, against=FAIR),
+        Row("Test picks all three", FIFTEEN, "test both", {"segment_er": 0.5234}, best=True, against=TUNED),
     ),
     METRICS,
     f"{PAPER_DATA}; the best of fifteen, with no validation set named",
-    "Only the first row is a result. The others measure a bias. Epochs and τ₂ are picked for each fold.",
+    "Only the first two rows are results. The others measure a bias, picking in each fold.",
 )
 
 STUDIES = {

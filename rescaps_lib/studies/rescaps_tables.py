@@ -58,7 +58,7 @@ TABLE_4 = study(
         for tau, paper in THRESHOLD_FIGURES.items()
     ),
     paper_data="DCASE 2017 Task 4, split not stated",
-    note="τ₂ cannot touch tagging. The paper's tagging column moves all the same, so it holds different runs.",
+    note="τ₂ cannot touch tagging. The paper's tagging column moves, so it probably holds different runs.",
 )
 TABLE_5 = study(
     "Table 5: GCCaps without and with CRAM",

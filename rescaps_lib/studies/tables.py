@@ -14,7 +14,15 @@ from rescaps_lib.records import Run
 from rescaps_lib.studies.grid import BUDGETS, Row, Study
 from rescaps_lib.studies.running import count_own, find
 from rescaps_lib.studies.sheets import Sheet, differences, written
-from rescaps_lib.studies.statistics import METRICS, Difference, Estimate, Outcome, folders_of, outcome, read_figure
+from rescaps_lib.studies.statistics import (
+    METRICS,
+    Difference,
+    Estimate,
+    Outcome,
+    folders_of,
+    outcome,
+    read_figure,
+)
 
 OUR_DATA = {
     "esc10": "esc10, test split (a stand-in for YouTube audio)",
@@ -83,7 +91,9 @@ class Table:
     def label(metric: str) -> str:
         """A metric's name in words, such as "Segment ER"."""
         words = metric.capitalize().split("_")
-        return " ".join(word.upper() if word.lower() in ("f", "er", "psds1", "psds2") else word for word in words)
+        return " ".join(
+            word.upper() if word.lower() in ("f", "er", "psds1", "psds2") else word for word in words
+        )
 
     def only(self, *systems: str) -> "Table":
         """Some of the rows, in the order given."""
@@ -183,7 +193,9 @@ def _systems(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:
         if row.view in ("recipe", "tuned"):  # PSDS is of the scores, whatever decodes them
             for metric in ("psds1", "psds2"):
                 if metric in study.metrics:
-                    line |= _mean_and_spread(metric, [read_figure(folder, metric) for folder in outcomes[row.system].folders])
+                    line |= _mean_and_spread(
+                        metric, [read_figure(folder, metric) for folder in outcomes[row.system].folders]
+                    )
         lines.append(line)
     return lines
 

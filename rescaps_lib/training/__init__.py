@@ -30,6 +30,7 @@ from rescaps_lib.training.epochs import AfterEpoch, run_epochs
 from rescaps_lib.training.examples import CHUNK, Examples, band_statistics, make_examples
 from rescaps_lib.training.results import finish
 from rescaps_lib.training.steps import Stepper
+from rescaps_lib.training.transfer import copy_weights, load_donor
 
 __all__ = ["RECIPES", "Recipe", "Run", "train"]
 
@@ -68,7 +69,7 @@ def train(
         "weak" trains from clip labels only, and "strong" uses events' times wherever they are known.
         By default, the data set decides.
     start_from
-        A run of the same model whose weights to start from, or "shipped".
+        A run of the same model whose weights to start from, or "shipped" (compact or rescapsnet).
     after_epoch
         Is called with each epoch's number and detector.
 
@@ -80,9 +81,7 @@ def train(
     paper = choose("model", model, RECIPES)
     if not 0 <= seed < 2**31:
         raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed}.")
-    donor = None if start_from is None else Detector.load(None if start_from == "shipped" else start_from)
-    if donor and donor.model != model:
-        raise InputError(f"The weights of {start_from} are those of {donor.model}, not of {model}.")
+    donor = None if start_from is None else load_donor(start_from, model)
     front_end = donor.front_end if donor else (recipe or paper).front_end
     dataset = data if isinstance(data, Dataset) else load_dataset(data, front_end=front_end, fold=fold)
     recipe = recipe or (paper if dataset.name in DATASETS else for_own_recordings(paper))
@@ -97,7 +96,7 @@ def train(
     keras.utils.set_random_seed(seed)
     network = Network(build_model(model, len(dataset.classes), precision=precision, **options))
     if donor:
-        _copy_weights(donor, network.model)
+        copy_weights(donor, network.model, dataset.classes)
     settings = {
         "model": model,
         "options": options,
@@ -174,18 +173,8 @@ def _describe(dataset: Dataset) -> str:
     train, validation, test = (
         len(split.filenames) for split in (dataset.train, dataset.validation, dataset.test)
     )
-    return f"{len(dataset.classes)} classes; {train:,} recordings to train, {validation:,} to validate, {test:,} to test."
-
-
-def _copy_weights(donor: Detector, model: keras.Model) -> None:
-    """Layers whose size depends on the number of classes keep their fresh weights."""
-    if len(model.weights) != len(donor.members[0]):
-        raise InputError("The run to start from has other layers: leave the model's options as they were.")
-    values = iter(donor.members[0])
-    for layer in model.layers:
-        stored = [next(values) for _ in layer.weights]
-        if [array.shape for array in stored] == [tuple(weight.shape) for weight in layer.weights]:
-            layer.set_weights(stored)
+    sizes = f"{train:,} recordings to train, {validation:,} to validate, {test:,} to test"
+    return f"{len(dataset.classes)} classes; {sizes}."
 
 
 def _temporary_folder() -> Path:

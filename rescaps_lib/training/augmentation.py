@@ -20,7 +20,8 @@ def augment(batch: Examples, how: Augmentation, front_end: FrontEnd, rng: np.ran
     log_mels = batch.log_mels[windows, times].astype(np.float32)
     frames, tags = batch.frames[windows, times[:, stride // 2 :: stride] // stride], batch.tags
 
-    for window, shift in zip(log_mels, rng.integers(-how.band_shift, how.band_shift + 1, count), strict=True):
+    shifts = rng.integers(-how.band_shift, how.band_shift + 1, size=(count,))
+    for window, shift in zip(log_mels, shifts, strict=True):
         window[:] = window[:, np.clip(np.arange(bands) + shift, 0, bands - 1)]
 
     # Another distance and another microphone: a gain, and a smooth curve over the bands.
@@ -32,8 +33,7 @@ def augment(batch: Examples, how: Augmentation, front_end: FrontEnd, rng: np.ran
     partners = np.where(rng.random(count) < how.mixing, rng.permutation(count), np.arange(count))
     log_mels, tags, frames = (np.maximum(x, x[partners]) for x in (log_mels, tags, frames))
 
-    for window, first, width in zip(
-        log_mels, rng.integers(bands, size=count), rng.integers(how.masked_bands + 1, size=count), strict=True
-    ):
+    firsts, widths = rng.integers(bands, size=(count,)), rng.integers(how.masked_bands + 1, size=(count,))
+    for window, first, width in zip(log_mels, firsts, widths, strict=True):
         window[:, first : first + width] = window[:, first : first + width].mean(axis=0)
     return Examples(log_mels, tags, frames, batch.strong & batch.strong[partners])

@@ -19,7 +19,7 @@ CHUNK = 32  # windows at a time in float32, so that a large data set stays in fl
 class Examples(NamedTuple):
     """Windows with their targets. Indexing every field with the same rows gives a batch."""
 
-    log_mels: NDArray[np.float16]  # (windows, frames, bands)
+    log_mels: NDArray[np.floating]  # (windows, frames, bands)
     tags: NDArray[np.bool_]  # (windows, classes)
     frames: NDArray[np.bool_]  # (windows, output frames, classes)
     strong: NDArray[np.bool_]  # (windows,): whether ``frames`` is known
@@ -56,7 +56,7 @@ def make_examples(dataset: Dataset, length: int, stride: int, labels: Supervisio
     return Examples(np.stack(log_mels, dtype=np.float16), np.stack(tags), np.stack(frames), np.array(strong))
 
 
-def band_statistics(log_mels: NDArray[np.float16], front_end: FrontEnd) -> tuple[tuple[float, ...], ...]:
+def band_statistics(log_mels: NDArray[np.floating], front_end: FrontEnd) -> tuple[tuple[float, ...], ...]:
     """The mean and the standard deviation of each band, as the model will see it."""
     sums = np.zeros((2, log_mels.shape[2]))
     for first in range(0, len(log_mels), CHUNK):

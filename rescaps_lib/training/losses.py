@@ -12,7 +12,7 @@ def crossentropy(target: Tensor, score: Tensor) -> Tensor:
 
 
 def margin_loss(target: Tensor, score: Tensor) -> Tensor:
-    """Sabour et al.: a present class's capsule should be longer than 0.9, an absent one's shorter than 0.1."""
+    """Sabour et al.: a present class's capsule should be longer than 0.9, an absent one's under 0.1."""
     too_short, too_long = ops.relu(0.9 - score), ops.relu(score - 0.1)
     return ops.sum(target * too_short**2 + 0.5 * (1 - target) * too_long**2, axis=-1)
 

@@ -90,12 +90,13 @@ def test_patience_counts_epochs_since_the_best(monkeypatch):
     assert stopped.record["best_epochs"] == [4, 6, 5, 2, 3]
 
 
-@pytest.mark.parametrize(("classes", "layers_kept"), [(CLASSES, 3), (("a", "b"), 2)])
+@pytest.mark.parametrize(("classes", "layers_kept"), [(CLASSES, 3), (("a", "b"), 2), (CLASSES[::-1], 2)])
 def test_start_from_takes_every_layer_that_fits(run, classes, layers_kept):
     tuned = train_toy(toy_dataset(classes), start_from=run.folder, recipe=STANDING_STILL, seed=1).detector
     assert tuned.classes == classes and tuned.members[0][-1].shape == (len(classes),)
     for ours, theirs in zip(tuned.members[0][: 2 * layers_kept], run.detector.members[0], strict=False):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
+    assert (np.abs(tuned.members[0][-1]).max() < 1e-5) == (classes != CLASSES)  # fresh biases are 0
 
 
 def test_another_seed_gives_another_run(run):

@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rescaps_lib.features import FRONT_ENDS
+from rescaps_lib.recipes import Augmentation, Recipe
+from rescaps_lib.training.augmentation import augment
+from rescaps_lib.training.examples import Examples
+from tests.toy import RECIPE, assert_same_run, train_toy
+
+NOTHING = Augmentation(stretch=0, band_shift=0, gain_db=0, tilt_db=0, masked_bands=0, mixing=0)
+DECIBELS = FRONT_ENDS["rescapsnet"]
+seeds = st.integers(0, 2**32)
+
+
+def lit(rng, stride=1):
+    """Band k is at 50 dB just where class k is active."""
+    frames = rng.random((6, 10, 4)) < 0.2
+    log_mels = 50 * np.repeat(frames, stride, axis=1).astype(np.float16)
+    return Examples(log_mels, frames.any(axis=1), frames, np.ones(6, bool))
+
+
+@given(seeds, st.sampled_from([1, 4, 5]))
+def test_targets_move_with_the_sound(seed, stride):
+    rng = np.random.default_rng(seed)
+    changed = augment(lit(rng, stride), replace(NOTHING, stretch=0.3, mixing=0.7), DECIBELS, rng)
+    assert np.array_equal(changed.log_mels[:, stride // 2 :: stride] == 50, changed.frames)
+
+
+@given(seeds)
+def test_a_mix_has_the_tags_of_both_windows(seed):
+    rng = np.random.default_rng(seed)
+    changed = augment(lit(rng), replace(NOTHING, mixing=1), DECIBELS, rng)
+    assert np.array_equal((changed.log_mels == 50).any(axis=1), changed.tags)
+
+
+def test_a_mix_with_a_weakly_labelled_window_is_weak():
+    frames = np.eye(8, dtype=bool)[:, None]
+    batch = Examples(frames.astype(np.float16), frames[:, 0], frames, np.arange(8) < 4)
+    changed = augment(batch, replace(NOTHING, mixing=1), DECIBELS, np.random.default_rng(0))
+    assert np.array_equal(changed.strong, ~changed.tags[:, 4:].any(axis=1))
+    assert changed.strong.sum() < 4
+
+
+@pytest.mark.parametrize("name", FRONT_ENDS)
+def test_a_gain_is_in_decibels_whatever_the_front_end(name):
+    front_end, noise = FRONT_ENDS[name], np.random.default_rng(0).normal(size=20_000)
+    six_decibels = np.mean(front_end.log_mel(noise * 10 ** (6 / 20)) - front_end.log_mel(noise))
+    flags = np.zeros((2000, 1, 1), bool)
+    batch = Examples(np.zeros((2000, 1, 2), np.float16), flags[:, 0], flags, flags[:, 0, 0])
+    changed = augment(batch, replace(NOTHING, gain_db=6), front_end, np.random.default_rng(0))
+    assert np.abs(changed.log_mels).max() == pytest.approx(six_decibels, rel=0.01)
+
+
+def test_the_batch_itself_is_left_alone():
+    batch = lit(np.random.default_rng(0))
+    before = [field.copy() for field in batch]
+    augment(batch, Augmentation(), DECIBELS, np.random.default_rng(0))
+    assert all(map(np.array_equal, batch, before))
+
+
+def test_the_cosine_schedule_starts_at_the_full_rate_and_halves_half_way():
+    recipe = Recipe(epochs=10, cosine=True, learning_rate=2)
+    assert [recipe.rate_in(epoch) for epoch in (1, 6, 11)] == pytest.approx([2, 1, 0])
+
+
+def test_an_augmented_run_resumes_exactly_and_keeps_its_last_epochs(tmp_path):
+    recipe = replace(RECIPE, cosine=True, augmentation=Augmentation(band_shift=0, masked_bands=0))
+
+    def stop(epoch, detector):
+        if epoch == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_toy(recipe=recipe, out=tmp_path / "run", after_epoch=stop)
+    resumed = train_toy(recipe=recipe, out=tmp_path / "run")
+    assert_same_run(resumed, train_toy(recipe=recipe))
+    assert resumed.record["best_epochs"] == [3, 2]
