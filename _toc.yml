@@ -23,9 +23,19 @@ parts:
       - file: book/09-weak-labels
       - file: book/10-rescapsnet
       - file: book/11-decoding
+  - caption: Training and judging
+    chapters:
+      - file: book/12-training-parallel
+      - file: book/13-training-rescapsnet
+      - file: book/14-what-reproduces
+  - caption: Going further
+    chapters:
+      - file: book/15-your-own-sounds
   - caption: Reference
     chapters:
       - file: book/reference/notation
+      - file: book/reference/api
+      - file: book/reference/cli
       - file: book/reference/data
       - file: book/reference/labels
       - file: book/reference/bibliography

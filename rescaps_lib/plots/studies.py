@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 TUNED = ", tuned"
 DECODINGS = ("as its recipe decodes", "decoding tuned on validation")
-TESTED_ON = {"esc10": "esc10's test split", "tut2017": "TUT's development folds"}
+TESTED_ON = {
+    "esc10": "esc10's test split\n(a stand-in for YouTube audio)",
+    "tut2017": "TUT's development folds",
+}
 MARKERS = "osD^v"
 
 
@@ -47,7 +50,7 @@ def intervals(table: Table, metric: str | None = None) -> Figure:
     _name_data(axes[0], f"Ours: {table.our_data}", 40 if len(paper) else 62)
     if len(paper):
         axes[1].plot(paper, lines.get_indexer(paper.index), "D", color=INK, markersize=5)
-        axes[1].margins(x=0.15)
+        _share_scale(axes, widths)
         _name_data(axes[1], f"The paper's: {table.study.paper_data}", 27)
     for ax in axes:
         ax.set_xlabel(table.label(metric))
@@ -127,7 +130,7 @@ def gains(card: pd.DataFrame, *, tuned: bool = False) -> Figure:
     prefix = "tuned_" * tuned
     groups = card.dropna(subset=f"{prefix}gain").groupby(["data", "metric"], sort=False)
     sizes = groups.size().to_numpy()
-    made, axes = figure(len(sizes), height=1.9 + 0.32 * sizes.sum(), height_ratios=sizes, squeeze=False)
+    made, axes = figure(len(sizes), height=2.1 + 0.32 * sizes.sum(), height_ratios=sizes, squeeze=False)
     for ax, ((data, metric), some) in zip(axes[:, 0], groups, strict=True):
         places = np.arange(len(some))
         for index, (kind, over) in enumerate((("", "recordings"), ("seed_", "seeds"))):
@@ -143,6 +146,15 @@ def gains(card: pd.DataFrame, *, tuned: bool = False) -> Figure:
         ax.grid(axis="y")
     made.legend(handles=list(axes[0, 0].collections), loc="outside lower right", ncols=2)
     return made
+
+
+def _share_scale(axes: Sequence[Axes], widths: Sequence[int]) -> None:
+    """Make a gap look the same size in every panel, so that a tiny gain is not blown up to fill one."""
+    scale = max(1.1 * np.ptp(ax.dataLim.intervalx) / width for ax, width in zip(axes, widths, strict=True))
+    for ax, width in zip(axes, widths, strict=True):
+        middle = ax.dataLim.intervalx.mean()
+        ax.set_xlim(middle - scale * width / 2, middle + scale * width / 2)
+        ax.locator_params(axis="x", nbins=2 * width)
 
 
 def _name_data(ax: Axes, text: str, width: int) -> None:

@@ -80,6 +80,7 @@ def test_dots_and_intervals_are_the_tables():
     ends = np.concatenate([bars.get_segments() for bars in ours.collections])[..., 0]
     assert ends == pytest.approx(table.rows[["segment_er_low", "segment_er_high"]].to_numpy())
     assert papers.lines[0].get_xydata().tolist() == [[0.9358, 0], [0.7914, 1]]
+    assert np.ptp(ours.get_xlim()) / 3 == pytest.approx(np.ptp(papers.get_xlim()) / 2)  # as their widths
     assert "development" in ours.get_title("left") and "The paper's" in papers.get_title("left")
 
 
