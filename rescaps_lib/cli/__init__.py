@@ -25,7 +25,8 @@ for command in (train.train, detect.detect, score.score, studies.reproduce, stud
 def main() -> None:
     """Run the command line. An expected error is one message and exit status 1."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3" and sys.argv[1:2] in (["train"], ["detect"]):
+    loads_keras = sys.argv[1:2] in (["train"], ["detect"], ["reproduce"])
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3" and loads_keras:
         _silence_native_logs()
     try:
         app()

@@ -143,7 +143,8 @@ def _summary(dataset: Dataset, labels: pd.DataFrame, weak: Collection[str]) -> l
     spellings = Counter(label.casefold() for label in dataset.classes)
     return [
         f"Found {total:,} labelled recordings ({length}): {total - len(weak):,} with event times "
-        f"and {len(weak):,} with tags only. Each goes whole into one split.",
+        f"and {len(weak):,} with tags only.",
+        "The split is by recording: none is divided.",
         f"Events and tags by class: {counts}.",
         *note("Classes too rare to train on", sorted(untrained), most=MOST_CLASSES),
         *note("Classes too rare to validate", sorted(unvalidated), most=MOST_CLASSES),
