@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 WIDTH = 80
-LONGEST_FIGURE = len("[+0.000, +0.000]")  # any longer text may wrap
+LONGEST_FIGURE = len("[+0.000, +0.000]")  # in a terminal, only longer text may wrap
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,11 +40,8 @@ class Sheet:
             f'<b>{escape(self.title)}</b><div style="font-size: 0.8em; line-height: 1.4">{caption}</div>'
         ]
         for place, (heading, block) in enumerate(self._filled().items()):
-            unbroken = block.map(
-                lambda text: text.replace(" ", "\xa0") if len(text) <= LONGEST_FIGURE else text
-            )
             with pd.option_context("display.max_colwidth", None):
-                grid = unbroken.rename_axis(None).to_html(border=0)
+                grid = block.rename_axis(None).to_html(border=0).replace("± ", "±&nbsp;")
             summary = f'<summary style="font-size: 0.9em; cursor: pointer">{escape(heading)}</summary>'
             parts.append(f"<details{'' if place else ' open'}>{summary}{grid}</details>")
         return f'<div class="rescaps-sheet">{"".join(parts)}</div>'
