@@ -31,6 +31,7 @@ parts:
   - caption: Going further
     chapters:
       - file: book/15-your-own-sounds
+      - file: book/16-beyond
   - caption: Reference
     chapters:
       - file: book/reference/notation
@@ -38,4 +39,6 @@ parts:
       - file: book/reference/cli
       - file: book/reference/data
       - file: book/reference/labels
+      - file: book/reference/detector
+      - file: book/reference/performance
       - file: book/reference/bibliography

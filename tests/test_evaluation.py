@@ -20,7 +20,8 @@ def scores_of(*seconds):
     return Scores(NAMES, ("dog",), 0.25, DURATIONS, (frames, 0 * frames + 0.72), np.ones((2, 1), np.float32))
 
 
-def test_the_threshold_is_midway_and_nothing_is_smoothed_without_need():
+def test_the_threshold_is_midway_and_nothing_is_smoothed_without_need(monkeypatch):
+    monkeypatch.setattr("rescaps_lib.evaluation.ENOUGH_SEGMENTS", 5)
     assert best_decoding(scores_of(*[0.62] * 2, *[0.77] * 5, *[0.62] * 3), SPLIT) == Decoding(0.7)
 
 

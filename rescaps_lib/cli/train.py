@@ -12,7 +12,7 @@ from rescaps_lib.errors import choose
 def train(
     model: Annotated[str, Argument(help="compact (for your own sounds), rescapsnet, capsnet-late, ...")],
     data: Annotated[
-        str, Option(help="synthetic, esc10, tut2017, desed, dcase2017-task4, or a folder of your own.")
+        str, Option(help="synthetic, esc10, esc10-varied, tut2017, desed, dcase2017-task4, or a folder.")
     ] = "synthetic",
     out: Annotated[
         Path | None, Option(help="The run's folder.  [default: runs/MODEL-DATA, with any fold and seed]")
@@ -27,11 +27,12 @@ def train(
     precision: Annotated[str, Option(help="auto, float32, bfloat16 or float16.")] = "auto",
 ) -> None:
     """Train a detector and print its scores. The same command resumes a run that was stopped."""
-    from rescaps_lib.datasets import DATASETS
+    from rescaps_lib.datasets import DATASETS, check_name
     from rescaps_lib.files import data_folder
     from rescaps_lib.recipes import RECIPES
 
     choose("model", model, RECIPES)  # before the seconds that Keras takes to load
+    check_name(data)
     if data in DATASETS and Path(data).is_dir() and Path.cwd() != data_folder().resolve():
         warnings.warn(f"{data} means the data set. For the folder here, write ./{data}", stacklevel=1)
     from rescaps_lib import training

@@ -45,10 +45,7 @@ def load_dataset(
     from rescaps_lib.features import as_front_end
 
     front_end = as_front_end(front_end)
-    if data not in DATASETS and not (data and Path(data).expanduser().is_dir()):
-        raise InputError(
-            f"{str(data)!r} is neither a folder nor one of the data sets: {', '.join(DATASETS)}."
-        )
+    check_name(data)
     if clips is not None and data not in MIXED:
         raise InputError(f"Only {' and '.join(MIXED)} can be made with a chosen number of clips, not {data}.")
     if data in RECORDED:
@@ -60,6 +57,14 @@ def load_dataset(
     if data in MIXED:
         return _module("mixed").load(_sources(str(data)), front_end, clips)
     return _module("folder").load(Path(data).expanduser(), front_end)
+
+
+def check_name(data: str | Path) -> None:
+    """Refuse what is neither a data set's name nor a folder."""
+    if data not in DATASETS and not (data and Path(data).expanduser().is_dir()):
+        raise InputError(
+            f"{str(data)!r} is neither a folder nor one of the data sets: {', '.join(DATASETS)}."
+        )
 
 
 def soundscapes(name: str, split: str) -> Sequence[Soundscape]:

@@ -106,11 +106,10 @@ PROTOCOL = Study(
         Row("Test picks τ₂", FIFTEEN, "test threshold", against=TUNED),
         Row("Test picks both", FIFTEEN, "test both", against=TUNED),
         Row("Test picks the best of fifteen", FIFTEEN, best=True, against=FAIR),
-        Row("Test picks all three", FIFTEEN, "test both", {"segment_er": 0.5234}, best=True, against=TUNED),
+        Row("Test picks all three", FIFTEEN, "test both", best=True, against=TUNED),
     ),
     METRICS,
-    f"{PAPER_DATA}; the best of fifteen, with no validation set named",
-    "Only the first two rows are results. The others measure a bias, picking in each fold.",
+    note="Only the first two rows are results. The others measure a bias, picking in each fold.",
 )
 
 STUDIES = {

@@ -6,7 +6,7 @@ from typing import Any
 from rescaps_lib.studies.grid import WEAK_DATA, Row, Study, Variant
 from rescaps_lib.studies.parallel_tables import both_decodings
 
-DCASE = "DCASE 2017 Task 4, evaluation set"
+DCASE = "DCASE 2017 Task 4, split not stated"
 TAGGING = ("tagging_f", "tagging_precision", "tagging_recall")
 SEGMENTS = ("segment_f", "segment_precision", "segment_recall", "segment_er")
 BOTH = ("segment_f", "segment_er", "tagging_f")
@@ -57,7 +57,6 @@ TABLE_4 = study(
         )
         for tau, paper in THRESHOLD_FIGURES.items()
     ),
-    paper_data="DCASE 2017 Task 4, split not stated",
     note="τ₂ cannot touch tagging. The paper's tagging column moves, so it probably holds different runs.",
 )
 TABLE_5 = study(

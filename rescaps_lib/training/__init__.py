@@ -88,6 +88,8 @@ def train(
     recipe = recipe if epochs is None else replace(recipe, epochs=epochs)
     labels = labels or dataset.supervision
     choose("kind of labels", labels, dict.fromkeys(("weak", "strong")))
+    if not dataset.train.strong.any():
+        labels = "weak"  # there are no times to use
     window = {"frames": MODELS[model].frames, "bands": dataset.front_end.n_mels}
     options = window | default_options(model) | (donor.options if donor else {}) | (options or {})
     if progress:
