@@ -26,7 +26,7 @@ from rescaps_lib.network import Network, Weights
 from rescaps_lib.records import FORMAT_VERSION, check_version, read_arrays, read_json
 from rescaps_lib.scores import Scores
 
-WINDOWS_AT_ONCE = 128
+WINDOWS_AT_ONCE = 120
 PLAIN_FIELDS = ("model", "options", "classes", "band_means", "band_deviations", "tag_thresholds")
 Blocks = Iterable[NDArray[np.floating]]
 

@@ -1,6 +1,8 @@
 """A model compiled for prediction, with whatever weights it is handed."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import keras
@@ -9,7 +11,7 @@ from keras import ops
 from numpy.typing import NDArray
 
 from rescaps_lib.hardware import gpus
-from rescaps_lib.layers.fast_paths import Tensor, trace
+from rescaps_lib.layers.fast_paths import Tensor, on_tensorflow_cpu, trace
 
 Weights = list[NDArray[np.float32]]  # in the order of ``keras.Model.weights``
 
@@ -21,8 +23,8 @@ class Network:
         self.model = model
         _, self.frames, self.bands = model.input_shape
         self.stride: int = self.frames // model.output["frames"].shape[1]  # input frames to an output frame
-        # Each size is compiled once. Small batches stay in a CPU's cache; a GPU does not mind padding.
-        self.batch_sizes = (128,) if gpus() else (8, 1)
+        # Each size is compiled once, when it is first needed. Only a GPU does not mind padding.
+        self.batch_sizes = (120,) if gpus() else (20, 16, 12, 8, 4, 1)
 
         def forward(weights: list[Tensor], windows: Tensor) -> tuple[Tensor, Tensor]:
             with keras.StatelessScope(list(zip(model.weights, weights, strict=True))):
@@ -43,7 +45,9 @@ class Network:
         frames, clips = [], []
         for member in members:
             weights = [ops.convert_to_tensor(array) for array in member]
-            outputs = [self._forward(weights, batch) for batch in batches]
+            # Batches side by side keep a CPU's cores busy through each one's small, serial steps.
+            with ThreadPoolExecutor(2 if on_tensorflow_cpu() else 1) as pool:
+                outputs = list(pool.map(partial(self._forward, weights), batches))
             frames.append(np.concatenate([output[0] for output in outputs])[: len(windows)])
             clips.append(np.concatenate([output[1] for output in outputs])[: len(windows)])
         return np.mean(frames, axis=0), np.mean(clips, axis=0)
