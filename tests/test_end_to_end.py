@@ -104,7 +104,7 @@ def test_a_folder_with_a_data_sets_name_is_not_passed_over_in_silence(tmp_path, 
 
 
 def error_of(monkeypatch, *arguments):
-    monkeypatch.setenv("TF_CPP_MIN_LOG_LEVEL", "2")  # or the command would take over standard error
+    monkeypatch.setenv("TF_CPP_MIN_LOG_LEVEL", "0")  # or the command would take over standard error
     monkeypatch.setattr("warnings.formatwarning", None)  # put back afterwards
     monkeypatch.setattr(sys, "argv", ["rescaps", *map(str, arguments)])
     with pytest.raises(SystemExit) as stop:

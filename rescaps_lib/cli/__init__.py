@@ -26,7 +26,8 @@ def main() -> None:
     """Run the command line. An expected error is one message and exit status 1."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     loads_keras = sys.argv[1:2] in (["train"], ["detect"], ["reproduce"])
-    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3" and loads_keras:
+    # Not only when it is unset: a notebook that has imported TensorFlow hands its commands a 1.
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0" and loads_keras:
         _silence_native_logs()
     try:
         app()

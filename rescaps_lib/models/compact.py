@@ -18,7 +18,7 @@ from rescaps_lib.models.parts import (
 
 
 def above_background(log_mels: Tensor) -> Tensor:
-    """Each band less its background: the mean of those of its frames that are quieter than its mean."""
+    """Each band less its background: the mean of its quieter frames."""
     is_quiet = ops.cast(log_mels <= ops.mean(log_mels, axis=1, keepdims=True), "float32")
     return log_mels - weighted_mean(log_mels, is_quiet)[:, None]
 
@@ -35,7 +35,7 @@ def compact(
     recurrent: bool = True,
     pooling: str = "linear",
 ) -> Outputs:
-    """Four convolutions that widen as the maps shrink, a dense layer or capsules, and then context in time.
+    """Convolutions that widen as the maps shrink, a dense layer or capsules, then context in time.
 
     The context comes from a BiGRU or, without ``recurrent``, from two convolutions along time.
     With ``relative``, the model hears only what stands out from each window's background.
@@ -46,7 +46,8 @@ def compact(
         x = as_image(log_mels)
         for width, frames in zip((1, 2, 4, 4), time_pools, strict=True):
             x = layers.Conv2D(width * filters, 3, padding="same", use_bias=False)(x)
-            x = layers.ReLU()(BatchNorm()(layers.MaxPooling2D((frames, 2))(x)))  # pooling first saves work
+            x = layers.MaxPooling2D((frames, 2))(x)  # pooling first saves work
+            x = layers.ReLU()(BatchNorm()(x))
     if capsules:
         x = flatten_frames(EventCapsules(n_classes)(Dropout(0.3)(BatchNorm()(primary_capsules(x, size=8)))))
     else:
@@ -56,7 +57,6 @@ def compact(
         x = BiGRU(64)(x)
     else:
         for dilation in (1, 3):
-            x = x + layers.Conv1D(x.shape[-1], 5, padding="same", dilation_rate=dilation, activation="relu")(
-                x
-            )
+            context = layers.Conv1D(x.shape[-1], 5, padding="same", dilation_rate=dilation, activation="relu")
+            x = x + context(x)
     return sigmoid_head(Dropout(0.3)(x), n_classes, pooling)

@@ -96,7 +96,7 @@ FIFTEEN = tuple(
 FAIR = "Validation picks the epoch"
 TUNED = "Validation picks the decoding too"
 PROTOCOL = Study(
-    "What choosing on the test fold is worth, over the paper's fifteen CapsNets",
+    "What choosing on the test fold is worth, over fifteen CapsNets",
     "tut2017",
     2,
     (
