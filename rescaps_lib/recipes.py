@@ -85,6 +85,19 @@ COMPACT = Recipe(
     decoding=None,
 )
 
+TEXTURE = Recipe(
+    front_end="tut2017",
+    epochs=5,
+    batch_size=8,
+    fewest_steps=40,
+    balanced=False,
+    learning_rate=0.003,
+    cosine=True,
+    members=1,
+    tag_threshold=0.5,
+    decoding=Decoding(median_seconds=5.0),
+)
+
 RECIPES = {
     "rescapsnet": RESCAPSNET,
     "gccaps": GCCAPS,
@@ -99,6 +112,8 @@ RECIPES = {
     "crnn": CRNN,
     "compact": COMPACT,
     "compact-caps": COMPACT,
+    "texture": TEXTURE,
+    "texture-caps": TEXTURE,
 }
 
 

@@ -11,7 +11,7 @@ from rescaps_lib.errors import InputError
 
 NAMES = (
     "rescaps-table-4 to -9, rescaps-figure-6 to -8, parallel-table-2 to -5, overlap, protocol, precision, "
-    "beyond-tut or beyond-esc10"
+    "beyond-tut, beyond-tut-inner or beyond-esc10"
 )
 Data = Annotated[str | None, Option(help="For a ResCapsnet study: desed, dcase2017-task4 or synthetic.")]
 Budget = Annotated[str, Option(help="paper trains each recipe at full length, and short for a few epochs.")]

@@ -5,6 +5,7 @@ from rescaps_lib.layers.gating import Gate, cram_block, gate, gated_block, gated
 from rescaps_lib.layers.pooling import POOLINGS, AttentionPooling, ClipPooling
 from rescaps_lib.layers.recurrent import BiGRU
 from rescaps_lib.layers.regularisers import BatchNorm, Dropout
+from rescaps_lib.layers.textures import Textures
 
 __all__ = [
     "POOLINGS",
@@ -17,6 +18,7 @@ __all__ = [
     "Gate",
     "Length",
     "Squash",
+    "Textures",
     "cram_block",
     "gate",
     "gated_block",

@@ -15,6 +15,7 @@ from rescaps_lib.models.compact import compact
 from rescaps_lib.models.parallel import capsnet
 from rescaps_lib.models.parts import Outputs, computing_in
 from rescaps_lib.models.rescapsnet import capsule_transformer, gccaps, rescapsnet
+from rescaps_lib.models.texture import texture
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ MODELS = {
     "crnn": Architecture(crnn, 256, 40),
     "compact": Architecture(compact, 240, 64),
     "compact-caps": Architecture(partial(compact, capsules=True), 240, 64),
+    "texture": Architecture(texture, 1500, 40),
+    "texture-caps": Architecture(partial(texture, capsules=True), 1500, 40),
 }
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from rescaps_lib.decoding import Decoding
 from rescaps_lib.recipes import Augmentation
-from rescaps_lib.studies.grid import Row, Study, Variant
+from rescaps_lib.studies.grid import TUT_FOLDS, Row, Study, Variant
 from rescaps_lib.studies.parallel_tables import ALWAYS_CAR, CRNN, LATE
 from rescaps_lib.studies.rescaps_tables import RESCAPSNET, TRIVIAL
 
@@ -59,6 +59,27 @@ ABSOLUTE = Variant("compact-absolute", "compact", STREET_OPTIONS, STREET_RECIPE)
 RELATIVE = replace(ABSOLUTE, key="compact-relative", options=STREET_OPTIONS | {"relative": True})
 REFIT = replace(RELATIVE, key="compact-refit", refit=True)
 REFIT_CAPSULES = replace(REFIT, key="compact-caps-refit", model="compact-caps")
+TEXTURE = Variant("texture", "texture", refit=True)
+TEXTURE_CAPSULES = replace(TEXTURE, key="texture-caps", model="texture-caps")
+
+INNER = Study(
+    "Choosing a design for each TUT fold, without its test recordings",
+    "tut2017",
+    2,
+    (
+        Row("compact", (REFIT,)),
+        Row("texture", (TEXTURE,)),
+        Row("texture-caps", (TEXTURE_CAPSULES,)),
+        Row("texture, no context", (replace(TEXTURE, key="texture-alone", options={"context": 1}),)),
+        Row(
+            "texture, augmented",
+            (replace(TEXTURE, key="texture-augmented", changes={"augmentation": Augmentation()}),),
+        ),
+    ),
+    tuple(f"fold_{fold}_er" for fold in TUT_FOLDS),
+    note="Each run trains on 12 recordings, where the ladder's train on 18.",
+    layout="inner folds",
+)
 
 TUT = Study(
     "Beyond Parallel CapsNet, on real streets",
@@ -74,10 +95,12 @@ TUT = Study(
             Row("+ background subtraction", (RELATIVE,)),
             Row("+ the validation recordings (compact)", (REFIT,)),
             Row("+ capsules (compact-caps)", (REFIT_CAPSULES,)),
+            Row("+ textures for the trunk (texture-caps)", (TEXTURE_CAPSULES,)),
+            Row("− capsules (texture)", (TEXTURE,)),
         ),
     ),
     ("segment_er", "segment_f"),
-    note="All folds share a design, chosen on their validation recordings, which other folds test on.",
+    note="All folds share a design. It was chosen on their training recordings, which other folds test on.",
 )
 
-STUDIES = {"beyond-esc10": ESC10, "beyond-tut": TUT}
+STUDIES = {"beyond-esc10": ESC10, "beyond-tut": TUT, "beyond-tut-inner": INNER}

@@ -29,6 +29,12 @@ def view(scores: Scores, split: Split, tag_thresholds: Sequence[float], decoding
     return tag_counts(tag(scores.clips, tag_thresholds), true), segment_counts(scores, split.labels, decoding)
 
 
+def only(whole: View, chosen: NDArray[np.bool_]) -> View:
+    """The counts of some of a view's recordings."""
+    tags, segments = (unpack(pack(counts)[chosen]) for counts in whole)
+    return tags, segments
+
+
 def views(
     validation: Scores, test: Scores, dataset: Dataset, tag_thresholds: Sequence[float], decoding: Decoding
 ) -> dict[str, View]:

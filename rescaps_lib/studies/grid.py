@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any, Literal
 
 from rescaps_lib.errors import InputError, choose
@@ -40,12 +41,13 @@ class Job:
     budget: str
     seed: int
     fold: int | None
+    second_fold: int | None = None  # held out as well, so that each of the two validates for the other
 
     @property
     def folder(self) -> str:
         """Where the run is kept, within a folder of runs."""
-        fold = "" if self.fold is None else f"-fold{self.fold}"
-        return f"{self.data}/{self.variant.key}/{self.budget}-seed{self.seed}{fold}"
+        folds = "".join(f"-fold{fold}" for fold in (self.fold, self.second_fold) if fold is not None)
+        return f"{self.data}/{self.variant.key}/{self.budget}-seed{self.seed}{folds}"
 
     @property
     def recipe(self) -> Recipe:
@@ -78,7 +80,7 @@ class Study:
     metrics: tuple[str, ...]  # to print; the first is the one that differences are taken in
     paper_data: str = ""  # the data and the split behind the paper's figures
     note: str = ""
-    layout: Literal["systems", "classes", "curves"] = "systems"
+    layout: Literal["systems", "classes", "curves", "inner folds"] = "systems"
     paper_by_class: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     other_data: tuple[str, ...] = ()
 
@@ -96,8 +98,11 @@ class Study:
         """For each seed, the runs whose test sets are pooled."""
         choose("budget", budget, BUDGETS)
         data = variant.data or self.data
-        folds = TUT_FOLDS if data == "tut2017" else (None,)
-        return [[Job(variant, data, budget, seed, fold) for fold in folds] for seed in range(self.seeds)]
+        at_once = 2 if self.layout == "inner folds" else 1
+        held_out = list(combinations(TUT_FOLDS if data == "tut2017" else [None], at_once))
+        return [
+            [Job(variant, data, budget, seed, *folds) for folds in held_out] for seed in range(self.seeds)
+        ]
 
     def jobs(self, budget: str) -> list[Job]:
         """Every run of the study, once."""

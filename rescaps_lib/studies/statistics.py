@@ -147,6 +147,24 @@ def outcome(study: Study, row: Row, budget: str, runs: Path) -> Outcome:
     return Outcome(counts[winners, np.arange(study.seeds)], folders)
 
 
+def inner_outcome(study: Study, row: Row, budget: str, runs: Path, fold: int) -> Outcome:
+    """Cross-validation within one fold's training recordings. Its test recordings play no part."""
+    (jobs,), (folders,) = (
+        [study.jobs_of(one, budget) for one in row.variants],
+        folders_of(study, row, budget, runs),
+    )
+    counts, used = [], set()
+    for seed_jobs, seed_folders in zip(jobs, folders, strict=True):
+        views = {
+            folder: f"fold {job.second_fold if job.fold == fold else job.fold}"
+            for job, folder in zip(seed_jobs, seed_folders, strict=True)
+            if fold in (job.fold, job.second_fold)
+        }
+        counts.append(np.concatenate([read_view(*pair) for pair in views.items()], axis=1))
+        used |= views.keys()
+    return Outcome(np.array(counts), frozenset(used))
+
+
 def _check_alike(counts: list[NDArray[np.int64]]) -> None:
     if len({array.shape for array in counts}) > 1:
         raise InputError(

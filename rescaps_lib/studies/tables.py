@@ -11,7 +11,7 @@ import pandas as pd
 
 from rescaps_lib.errors import choose
 from rescaps_lib.records import Run
-from rescaps_lib.studies.grid import BUDGETS, Row, Study
+from rescaps_lib.studies.grid import BUDGETS, TUT_FOLDS, Row, Study
 from rescaps_lib.studies.running import count_own, find
 from rescaps_lib.studies.sheets import Sheet, differences, written
 from rescaps_lib.studies.statistics import (
@@ -20,6 +20,7 @@ from rescaps_lib.studies.statistics import (
     Estimate,
     Outcome,
     folders_of,
+    inner_outcome,
     outcome,
     read_figure,
 )
@@ -58,6 +59,8 @@ class Table:
     def our_data(self) -> str:
         """The data and the split behind our figures."""
         name = OUR_DATA[self.study.data]
+        if self.study.layout == "inner folds":
+            return "TUT 2017 development set, cross-validated within each fold's 18 training recordings"
         if self.study.layout == "curves":
             return (
                 name.replace("test", "validation")
@@ -142,8 +145,8 @@ class Table:
 
 def table(study: Study, budget: str, runs: Path) -> Table:
     """Compute a study's table from its runs' records."""
-    make = {"systems": _systems, "classes": _classes, "curves": _curves}[study.layout]
-    rows = pd.DataFrame(make(study, budget, runs))
+    layouts = {"systems": _systems, "classes": _classes, "curves": _curves, "inner folds": _inner_folds}
+    rows = pd.DataFrame(layouts[study.layout](study, budget, runs))
     rows.insert(1, "seeds", study.seeds)
     return Table(study, budget, runs, rows.assign(data=study.data))
 
@@ -209,6 +212,18 @@ def _classes(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:
         for index, name in enumerate(classes)
     ]
     return [*lines, _line(replace(row, system="All classes (micro average)"), found)]
+
+
+def _inner_folds(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:
+    lines = []
+    for row in study.rows:
+        outcomes = {fold: inner_outcome(study, row, budget, runs, fold) for fold in TUT_FOLDS}
+        line: dict[str, Any] = {"system": row.system}
+        line |= whose(frozenset().union(*(found.folders for found in outcomes.values())))
+        for fold, found in outcomes.items():
+            line |= _columns(f"fold_{fold}_er", found.estimate("segment_er"))
+        lines.append(line)
+    return lines
 
 
 def _curves(study: Study, budget: str, runs: Path) -> list[dict[str, Any]]:

@@ -1,42 +1,26 @@
 """One job, from its settings to its record and counts. This is what a core or a cluster's worker runs."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from rescaps_lib.datasets import MIXED, load_dataset, overlap_split
-from rescaps_lib.datasets.base import Split
+from rescaps_lib.datasets import MIXED, overlap_split
 from rescaps_lib.datasets.clips import in_clips
 from rescaps_lib.detector import Detector
 from rescaps_lib.events import to_tags
 from rescaps_lib.metrics import psds
 from rescaps_lib.scores import Scores
 from rescaps_lib.studies import evidence
+from rescaps_lib.studies.folds import dataset_of, load_fold
 from rescaps_lib.studies.grid import Job
 from rescaps_lib.training import train
-
-
-def joined(first: Split, second: Split) -> Split:
-    return Split(
-        first.filenames + second.filenames,
-        [*first.features, *second.features],
-        np.concatenate([first.durations, second.durations]),
-        pd.concat([first.labels, second.labels], ignore_index=True),
-        np.concatenate([first.strong, second.strong]),
-    )
 
 
 def run_job(job: Job, folder: Path, *, progress: bool) -> None:
     """Train, or resume, and write ``counts.npz`` beside the run's own files."""
     variant, recipe = job.variant, job.recipe
-    dataset = load_dataset(job.data, front_end=recipe.front_end, fold=job.fold, clips=variant.clips)
-    if variant.refit:
-        dataset = replace(
-            dataset, train=joined(dataset.train, dataset.validation), digest=f"{dataset.digest}+validation"
-        )
+    dataset = dataset_of(job)
     peeks = job.data == "tut2017" and variant.model.startswith("capsnet")
 
     def keep_test_scores(epoch: int, detector: Detector) -> None:
@@ -68,8 +52,11 @@ def run_job(job: Job, folder: Path, *, progress: bool) -> None:
         both = evidence.view(detector.score_split(split), split, *thresholds)
         polyphony = to_tags(split.labels, split.filenames, dataset.classes).sum(axis=1)
         for count in np.unique(polyphony):
-            tags, segments = (evidence.unpack(evidence.pack(counts)[polyphony == count]) for counts in both)
-            views[f"{count} at once"] = tags, segments
+            views[f"{count} at once"] = evidence.only(both, polyphony == count)
+    if job.second_fold:
+        for fold in (job.fold, job.second_fold):
+            is_in_fold = np.isin(test.filenames, load_fold(job, fold).test.filenames)
+            views[f"fold {fold}"] = evidence.only(views["recipe"], is_in_fold)
     figures = psds(test, dataset.test.labels) if job.data in MIXED else {}
     evidence.save(folder / "counts.npz", views, figures)
     shutil.rmtree(folder / "epochs", ignore_errors=True)

@@ -1,0 +1,31 @@
+"""Our model for a few long recordings: fixed statistics in place of a trunk, and a small head."""
+
+from keras import initializers, layers
+
+from rescaps_lib.layers import BatchNorm, ClipPooling, Dropout, EventCapsules, Textures
+from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.models.parts import Outputs, flatten_frames, primary_capsules
+
+
+def texture(
+    log_mels: Tensor,
+    n_classes: int,
+    precision: str,
+    *,
+    capsules: bool = False,
+    units: int = 128,
+    patch_frames: int = 50,
+    context: int = 5,
+    pooling: str = "linear",
+) -> Outputs:
+    """A score for each ``patch_frames`` frames, from their textures and the mean of ``context`` patches."""
+    x = Textures(patch_frames)(log_mels)
+    x = layers.Concatenate()([x, layers.AveragePooling1D(context, strides=1, padding="same")(x)])
+    x = layers.Dense(units)(Dropout(0.5)(BatchNorm()(x)))
+    if capsules:
+        x = BatchNorm()(flatten_frames(EventCapsules(n_classes)(Dropout(0.3)(primary_capsules(x, size=8)))))
+    else:
+        x = Dropout(0.3)(layers.Activation("tanh")(x))
+    # Most classes are mostly silent, and a run is too short for a bias to learn that.
+    frames = layers.Dense(n_classes, activation="sigmoid", bias_initializer=initializers.Constant(-1.5))(x)
+    return {"frames": frames, "clip": ClipPooling(pooling)(frames)}
