@@ -1,6 +1,8 @@
 """From a split to the windows, targets and batches that training consumes."""
 
 from collections import defaultdict
+from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -40,18 +42,25 @@ def frame_targets(
 
 
 def make_examples(dataset: Dataset, length: int, stride: int, labels: Supervision) -> Examples:
-    """Cut the training recordings into windows of ``length`` frames. Each inherits its recording's tags."""
+    """Cut the training recordings into windows of ``length`` frames.
+
+    A window's tags are those of its own events where their times may be used, and otherwise its recording's.
+    """
     split, classes = dataset.train, dataset.classes
+    is_strong = split.strong & (labels == "strong")
+    usable = replace(
+        split, labels=split.labels[split.labels["filename"].isin(compress(split.filenames, is_strong))]
+    )
     lengths = [-(-len(features) // stride) for features in split.features]
-    targets = frame_targets(split, classes, lengths, dataset.front_end.frame_seconds * stride)
+    targets = frame_targets(usable, classes, lengths, dataset.front_end.frame_seconds * stride)
     recording_tags = to_tags(split.labels, split.filenames, classes)
     found = []
     for index, features in enumerate(split.features):
         for start, window in windows.cut([features], length, length, stride):
             log_mels = windows.repeat_to(length, window)
             active = targets[index][(start + np.arange(0, length, stride) % len(window)) // stride]
-            is_strong = split.strong[index] and labels == "strong"
-            found.append((log_mels, recording_tags[index], active & is_strong, is_strong))
+            window_tags = active.any(axis=0) if is_strong[index] else recording_tags[index]
+            found.append((log_mels, window_tags, active, is_strong[index]))
     log_mels, tags, frames, strong = zip(*found, strict=True)
     return Examples(np.stack(log_mels, dtype=np.float16), np.stack(tags), np.stack(frames), np.array(strong))
 

@@ -38,8 +38,19 @@ def test_a_long_recording_is_wholly_used_and_each_window_has_its_own_targets():
     examples = make_examples(one_recording(40, (1, 2, 0), (7.5, 10, 1)), FRAMES, 2, "strong")
     assert examples.log_mels[:, 0, 0].tolist() == [0, 16, 24]
     assert examples.frames.any(axis=1).tolist() == [[1, 0, 0], [0, 1, 0], [0, 1, 0]]
-    assert examples.tags.tolist() == [[1, 1, 0]] * 3  # the recording's, which give no time away
+    assert examples.tags.tolist() == [[1, 0, 0], [0, 1, 0], [0, 1, 0]]
     assert np.array_equal(examples.frames[..., 1], examples.log_mels[:, ::2, 0] >= 30)
+
+
+def test_weak_windows_have_their_recordings_tags_which_give_no_time_away():
+    examples = make_examples(one_recording(40, (1, 2, 0), (7.5, 10, 1)), FRAMES, 2, "weak")
+    assert examples.tags.tolist() == [[1, 1, 0]] * 3
+
+
+def test_balancing_finds_a_rare_sound_in_a_long_recording():
+    examples = make_examples(one_recording(100 * FRAMES, (1, 2, 0)), FRAMES, 2, "strong")
+    drawn = draw_batches(examples.tags, Recipe(fewest_steps=20), np.random.default_rng(0))
+    assert examples.frames[drawn.ravel()].any(axis=(1, 2)).mean() == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_short_recording_loops_with_its_targets():
