@@ -119,4 +119,4 @@ RECIPES = {
 
 def for_own_recordings(recipe: Recipe) -> Recipe:
     """Fit a paper's recipe to a folder that may be small, and whose events may be short."""
-    return replace(recipe, fewest_steps=10, tag_threshold=None, decoding=None)
+    return replace(recipe, fewest_steps=max(recipe.fewest_steps, 10), tag_threshold=None, decoding=None)

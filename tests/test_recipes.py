@@ -1,7 +1,7 @@
 import pytest
 
 from rescaps_lib.errors import InputError
-from rescaps_lib.recipes import RECIPES, Recipe
+from rescaps_lib.recipes import RECIPES, Recipe, for_own_recordings
 
 
 def test_rescapsnets_recipe_is_its_papers():
@@ -23,3 +23,8 @@ def test_parallel_capsnets_recipe_is_its_papers():
 def test_a_recipe_that_cannot_train_is_refused(changes):
     with pytest.raises(InputError, match=next(iter(changes))):
         Recipe(**changes)
+
+
+def test_a_folder_never_gets_fewer_steps_than_its_recipe_asks_for():
+    steps = [for_own_recordings(RECIPES[name]).fewest_steps for name in ("rescapsnet", "texture")]
+    assert steps == [10, 40]

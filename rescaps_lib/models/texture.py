@@ -2,6 +2,7 @@
 
 from keras import initializers, layers
 
+from rescaps_lib.errors import InputError
 from rescaps_lib.layers import BatchNorm, ClipPooling, Dropout, EventCapsules, Textures
 from rescaps_lib.layers.fast_paths import Tensor
 from rescaps_lib.models.parts import Outputs, flatten_frames, primary_capsules
@@ -19,6 +20,10 @@ def texture(
     pooling: str = "linear",
 ) -> Outputs:
     """A score for each ``patch_frames`` frames, from their textures and the mean of ``context`` patches."""
+    if patch_frames < 1 or log_mels.shape[1] % patch_frames:
+        raise InputError(
+            f"patch_frames must divide a window of {log_mels.shape[1]} frames. {patch_frames} does not."
+        )
     x = Textures(patch_frames)(log_mels)
     x = layers.Concatenate()([x, layers.AveragePooling1D(context, strides=1, padding="same")(x)])
     x = layers.Dense(units)(Dropout(0.5)(BatchNorm()(x)))

@@ -14,7 +14,7 @@ def rescapsnet():
 
 @pytest.mark.parametrize("name", MODELS)
 def test_the_table_holds_every_parameter_of_every_model(name):
-    model = build_model(name, n_classes=3, frames=16)
+    model = build_model(name, n_classes=3, frames=200)
     table = layer_table(model)
     assert table["parameters"].sum() == model.count_params()
     assert table["trainable"].sum() == sum(np.prod(weight.shape) for weight in model.trainable_weights)

@@ -9,7 +9,7 @@ from tests.gradients import normal
 
 
 def small(name, **options):
-    narrow = {"filters": 4} if "filters" in default_options(name) else {}
+    narrow = dict.fromkeys({"filters", "patch_frames"} & default_options(name).keys(), 4)
     return build_model(name, 3, frames=16, bands=40, **narrow, **options)
 
 
@@ -57,6 +57,7 @@ def test_only_the_convolutions_run_in_reduced_precision(precision):
         ("rescapsnet", {"depth": 3}, "It has: filters"),
         ("rescapsnet", {"head": "lstm"}, "'capsules' or 'dense'"),
         ("capsnet-late", {"pools": ["max"]}, "3 kernels need as many pools"),
+        ("texture", {"frames": 240}, "must divide a window of 240 frames"),
         ("capsnet", {"pools": ["min"]}, "max, average"),
     ],
 )
