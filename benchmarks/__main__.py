@@ -18,7 +18,7 @@ from typing import Annotated
 import typer
 
 from benchmarks.pipeline import write_audio
-from rescaps_lib.files import STORED, replacing
+from rescaps_lib.files import STORED, write_text
 from rescaps_lib.records import code_version
 
 Command = tuple[str, ...]  # Python's arguments
@@ -173,8 +173,8 @@ def main(
             if only in row.work:
                 rows.append(measure(row, run))
             if not only:
-                with replacing(STORED / "benchmarks" / ("gpu.json" if gpu else "cpu.json")) as scratch:
-                    scratch.write_text(json.dumps(record, indent=1, ensure_ascii=False), encoding="utf-8")
+                path = STORED / "benchmarks" / ("gpu.json" if gpu else "cpu.json")
+                write_text(path, json.dumps(record, indent=1, ensure_ascii=False))
 
 
 if __name__ == "__main__":

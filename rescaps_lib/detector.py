@@ -19,14 +19,13 @@ from rescaps_lib.decoding import Decoding, decode, tag
 from rescaps_lib.errors import InputError, choose
 from rescaps_lib.events import event_table
 from rescaps_lib.features import FrontEnd
-from rescaps_lib.files import STORED, replacing
+from rescaps_lib.files import STORED, replacing, write_text
 from rescaps_lib.limits import check_settings, check_weights
 from rescaps_lib.models import build_model
-from rescaps_lib.network import Network, Weights
+from rescaps_lib.network import WINDOWS_AT_ONCE, Network, Weights
 from rescaps_lib.records import FORMAT_VERSION, check_version, read_arrays, read_json
 from rescaps_lib.scores import Scores
 
-WINDOWS_AT_ONCE = 120
 PLAIN_FIELDS = ("model", "options", "classes", "band_means", "band_deviations", "tag_thresholds")
 Blocks = Iterable[NDArray[np.floating]]
 
@@ -156,8 +155,7 @@ class Detector:
         folder = Path(folder).expanduser()
         with replacing(folder / "weights.npz") as scratch:
             np.savez_compressed(scratch, *map(np.stack, zip(*self.members, strict=True)))
-        with replacing(folder / "detector.json") as scratch:
-            scratch.write_text(json.dumps(settings, indent=1))
+        write_text(folder / "detector.json", json.dumps(settings, indent=1))
 
     @classmethod
     def load(cls, run: str | Path | None = None, *, precision: str = "auto") -> "Detector":

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rescaps_lib.datasets.base import Split
-from rescaps_lib.decoding import Decoding, decode
-from rescaps_lib.events import timed
+from rescaps_lib.decoding import Decoding, best_tag_thresholds, decode
+from rescaps_lib.events import timed, to_tags
 from rescaps_lib.metrics import score
 from rescaps_lib.metrics.counts import Counts, segment_counts
 from rescaps_lib.scores import Scores
@@ -38,6 +38,11 @@ def strongly_labelled(scores: Scores, split: Split) -> Scores:
 def segment_cost(counts: Counts) -> np.ndarray:
     """ER − F, the less the better. ER alone would prefer saying nothing to a weak attempt."""
     return counts.error_rate - counts.f
+
+
+def best_tagging(scores: Scores, split: Split) -> tuple[float, ...]:
+    """The τ₁ of each class that a validation split chooses."""
+    return best_tag_thresholds(scores.clips, to_tags(split.labels, scores.filenames, scores.classes))
 
 
 def best_decoding(scores: Scores, split: Split) -> Decoding:

@@ -21,7 +21,7 @@ from rescaps_lib.annotations.names import some
 from rescaps_lib.annotations.rows import MOST_SECONDS
 from rescaps_lib.errors import InputError
 from rescaps_lib.events import COLUMNS, frame_edges, frames_to_seconds, timed
-from rescaps_lib.files import replacing
+from rescaps_lib.files import write_text
 from rescaps_lib.scores import Scores
 
 RAVEN_COLUMNS = (
@@ -106,8 +106,7 @@ def to_frame_table(scores: Scores, index: int = 0) -> str:
 def write_frame_scores(scores: Scores, folder: Path) -> None:
     """Write a ``.tsv`` file for each recording."""
     for index, name in enumerate(output_names(scores.filenames, ".tsv")):
-        with replacing(folder / name) as scratch:
-            scratch.write_text(to_frame_table(scores, index), encoding="utf-8")
+        write_text(folder / name, to_frame_table(scores, index))
 
 
 def frame_tables(path: Path) -> list[Path]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 STORED = Path(__file__).with_name("stored")  # the detectors and records that ship in the package
+RUNS = Path("runs/studies")  # where a user's own runs of the studies go
 
 
 def cache_folder() -> Path:
@@ -31,3 +32,9 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file, whole or not at all."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rescaps_lib.hardware import gpus
 from rescaps_lib.layers.fast_paths import Tensor, on_tensorflow_cpu, trace
 
+WINDOWS_AT_ONCE = 120  # the most that a detector asks for in one call
 Weights = list[NDArray[np.float32]]  # in the order of ``keras.Model.weights``
 
 
@@ -24,7 +25,7 @@ class Network:
         _, self.frames, self.bands = model.input_shape
         self.stride: int = self.frames // model.output["frames"].shape[1]  # input frames to an output frame
         # Each size is compiled once, when it is first needed. Only a GPU does not mind padding.
-        self.batch_sizes = (120,) if gpus() else (20, 16, 12, 8, 4, 1)
+        self.batch_sizes = (WINDOWS_AT_ONCE,) if gpus() else (20, 16, 12, 8, 4, 1)
 
         def forward(weights: list[Tensor], windows: Tensor) -> tuple[Tensor, Tensor]:
             with keras.StatelessScope(list(zip(model.weights, weights, strict=True))):
@@ -43,13 +44,13 @@ class Network:
             batches.append(ops.convert_to_tensor(np.resize(rest[:size], (size, *rest.shape[1:]))))
             rest = rest[size:]
         frames, clips = [], []
-        for member in members:
-            weights = [ops.convert_to_tensor(array) for array in member]
-            # Batches side by side keep a CPU's cores busy through each one's small, serial steps.
-            with ThreadPoolExecutor(2 if on_tensorflow_cpu() else 1) as pool:
+        # Batches side by side keep a CPU's cores busy through each one's small, serial steps.
+        with ThreadPoolExecutor(2 if on_tensorflow_cpu() else 1) as pool:
+            for member in members:
+                weights = [ops.convert_to_tensor(array) for array in member]
                 outputs = list(pool.map(partial(self._forward, weights), batches))
-            frames.append(np.concatenate([output[0] for output in outputs])[: len(windows)])
-            clips.append(np.concatenate([output[1] for output in outputs])[: len(windows)])
+                frames.append(np.concatenate([output[0] for output in outputs])[: len(windows)])
+                clips.append(np.concatenate([output[1] for output in outputs])[: len(windows)])
         return np.mean(frames, axis=0), np.mean(clips, axis=0)
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rescaps_lib.errors import InputError
+from rescaps_lib.files import RUNS
 
 NAMES = (
     "rescaps-table-4 to -9, rescaps-figure-6 to -8, parallel-table-2 to -5, overlap, protocol, precision, "
@@ -16,7 +17,6 @@ NAMES = (
 Data = Annotated[str | None, Option(help="For a ResCapsnet study: desed, dcase2017-task4 or synthetic.")]
 Budget = Annotated[str, Option(help="paper trains each recipe at full length, and short for a few epochs.")]
 Runs = Annotated[Path, Option(help="The folder of your own runs, which come before the package's.")]
-RUNS = Path("runs/studies")
 
 
 def reproduce(

@@ -9,7 +9,7 @@ from keras import ops
 from rescaps_lib.layers.fast_paths import Tensor, fused, sum_of_products
 
 EPSILON = 1e-7  # keeps the value and the gradient finite at the zero vector
-INPUTS, OUTPUTS, SIZE, FRAMES = range(4)  # the axes of the votes: i, j, d and n
+INPUTS, OUTPUTS, SIZE = range(3)  # the votes' axes i, j and d; the frames come last
 
 
 def length(v: Tensor, axis: int = -1) -> Tensor:

@@ -5,10 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from rescaps_lib.errors import choose
+from rescaps_lib.files import RUNS
 from rescaps_lib.progress import say
 from rescaps_lib.records import Run
 from rescaps_lib.studies import beyond, claims, parallel_tables, rescaps_tables, tables
-from rescaps_lib.studies.running import RUNS, find, run_jobs
+from rescaps_lib.studies.running import find, run_jobs
 from rescaps_lib.studies.stored import benchmark, stored_esc10_test
 from rescaps_lib.studies.tables import Table
 

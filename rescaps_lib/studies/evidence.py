@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescaps_lib.datasets.base import Dataset, Split
-from rescaps_lib.decoding import Decoding, best_tag_thresholds, tag
-from rescaps_lib.evaluation import THRESHOLDS, best_decoding
+from rescaps_lib.decoding import Decoding, tag
+from rescaps_lib.evaluation import THRESHOLDS, best_decoding, best_tagging
 from rescaps_lib.events import to_tags
 from rescaps_lib.files import replacing
 from rescaps_lib.metrics.counts import Counts, segment_counts, tag_counts
@@ -39,8 +39,7 @@ def views(
     validation: Scores, test: Scores, dataset: Dataset, tag_thresholds: Sequence[float], decoding: Decoding
 ) -> dict[str, View]:
     """The test split as the recipe decodes it, as validation would, and as systems that learn nothing do."""
-    validation_tags = to_tags(dataset.validation.labels, validation.filenames, validation.classes)
-    tuned_tags = best_tag_thresholds(validation.clips, validation_tags)
+    tuned_tags = best_tagging(validation, dataset.validation)
     found = {
         "recipe": view(test, dataset.test, tag_thresholds, decoding),
         "tuned": view(test, dataset.test, tuned_tags, best_decoding(validation, dataset.validation)),

@@ -15,10 +15,8 @@ from rescaps_lib.files import STORED, replacing
 from rescaps_lib.progress import say
 from rescaps_lib.studies.grid import Job
 
-RUNS = Path("runs/studies")
 SHIPPED = STORED / "runs"
 KEPT = ("record.json", "history.csv", "counts.npz")  # all that a table needs; the last marks a job as done
-Finished = tuple[Job, dict[str, bytes]]
 
 
 def find(job: Job, runs: Path, *, fresh: bool = False) -> Path | None:
@@ -38,21 +36,23 @@ def run_jobs(
     """Run some jobs into ``runs``. By default there is a worker for each GPU, or for each four cores."""
     runs = runs.expanduser()
     finished = _on_cluster(jobs, runs, scheduler) if scheduler else _here(jobs, runs, workers)
-    for count, (job, files) in enumerate(finished, start=1):
-        for name, content in files.items():  # a cluster's workers may have their own disks
-            with replacing(runs / job.folder / name) as scratch:
-                scratch.write_bytes(content)
+    for count, job in enumerate(finished, start=1):
         say(f"{count}/{len(jobs)} done: {job.folder}")
 
 
-def _work(job: Job, runs: Path, *, progress: bool = False) -> Finished:
+def _work(job: Job, runs: Path, *, progress: bool = False) -> Job:
     from rescaps_lib.studies.worker import run_job
 
     run_job(job, runs / job.folder, progress=progress)
-    return job, {name: (runs / job.folder / name).read_bytes() for name in KEPT}
+    return job
 
 
-def _here(jobs: Sequence[Job], runs: Path, workers: int | None) -> Iterator[Finished]:
+def _work_and_send(job: Job, runs: Path) -> tuple[Job, dict[str, bytes]]:
+    """A cluster's workers may have their own disks."""
+    return _work(job, runs), {name: (runs / job.folder / name).read_bytes() for name in KEPT}
+
+
+def _here(jobs: Sequence[Job], runs: Path, workers: int | None) -> Iterator[Job]:
     cards = _cards()
     workers = min(workers or len(cards) or joblib.cpu_count() // 4, len(jobs))
     if workers <= 1:
@@ -85,7 +85,7 @@ def _environment(number: int, workers: int, cards: Sequence[str]) -> dict[str, s
     return defaults | dict(os.environ) | card
 
 
-def _on_cluster(jobs: Sequence[Job], runs: Path, scheduler: str) -> Iterator[Finished]:
+def _on_cluster(jobs: Sequence[Job], runs: Path, scheduler: str) -> Iterator[Job]:
     try:
         import distributed
     except ImportError:
@@ -94,9 +94,13 @@ def _on_cluster(jobs: Sequence[Job], runs: Path, scheduler: str) -> Iterator[Fin
         if max(client.nthreads().values(), default=1) > 1:
             # Two runs in one process would draw from one random generator.
             raise InputError("Each Dask worker must have one thread: start them with --nthreads 1.")
-        futures = [client.submit(_work, job, runs.resolve(), pure=False) for job in jobs]
+        futures = [client.submit(_work_and_send, job, runs.resolve(), pure=False) for job in jobs]
         for future in distributed.as_completed(futures):
-            yield future.result()
+            job, files = future.result()
+            for name, content in files.items():
+                with replacing(runs / job.folder / name) as scratch:
+                    scratch.write_bytes(content)
+            yield job
 
 
 def _cards() -> list[str]:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescaps_lib.errors import InputError
-from rescaps_lib.files import cache_folder, replacing
+from rescaps_lib.files import cache_folder, replacing, write_text
 from rescaps_lib.network import Weights
 from rescaps_lib.records import Run, read_arrays, read_json
 
@@ -54,8 +54,7 @@ def claim(folder: Path, identity: dict[str, Any]) -> Run | None:
     elif folder.is_file() or any(folder.glob("[!.]*")):
         raise InputError(f"{folder} holds other files. Choose a new or an empty folder for the run.")
     else:
-        with replacing(note) as scratch:
-            scratch.write_text(json.dumps(identity, indent=1))
+        write_text(note, json.dumps(identity, indent=1))
     return finished
 
 

@@ -10,7 +10,7 @@ from rescaps_lib.datasets.base import Dataset
 from rescaps_lib.detector import Detector
 from rescaps_lib.evaluation import reported_metrics
 from rescaps_lib.exports import to_tsv
-from rescaps_lib.files import replacing
+from rescaps_lib.files import replacing, write_text
 from rescaps_lib.plots import learning_curves
 from rescaps_lib.recipes import Recipe
 from rescaps_lib.records import Run
@@ -36,22 +36,17 @@ def finish(
         split = getattr(dataset, name)
         metrics[name] = reported_metrics(found, detector.tags(found), detector.decoding, split)
         found.save(folder / f"{name}_scores.npz")
-        _write(folder / f"{name}_reference.tsv", to_tsv(split.labels))
+        write_text(folder / f"{name}_reference.tsv", to_tsv(split.labels))
 
     detector.save(folder)
-    _write(folder / "history.csv", history.to_csv(index=False, float_format="%.6g"))
+    write_text(folder / "history.csv", history.to_csv(index=False, float_format="%.6g"))
     with replacing(folder / "curves.png") as scratch:
         learning_curves(history).savefig(scratch)
     scored_on = "test" if "test" in metrics else "validation"
     record = {**record, "metrics": metrics[scored_on], "scored_on": scored_on}
     # The record comes last: it is what makes a run finished.
-    _write(
+    write_text(
         folder / "record.json", json.dumps({**record, "validation_metrics": metrics["validation"]}, indent=1)
     )
     tidy(folder)
     return Run.load(folder)
-
-
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")

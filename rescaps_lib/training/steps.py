@@ -18,6 +18,7 @@ from rescaps_lib.training.examples import Examples
 from rescaps_lib.training.losses import batch_loss
 
 Rows = NDArray[np.int32]
+Fetch = Callable[[Rows], Examples]
 Transform = Callable[[Examples, np.random.Generator], Examples]
 OPTIMIZERS = {
     "adam": keras.optimizers.Adam,
@@ -45,8 +46,7 @@ class Stepper:
     def run(self, batches: Rows, learning_rate: float, seed: int = 0) -> Iterator[float]:
         """Take a step for each row of example numbers, and yield its loss."""
         self.optimizer.learning_rate = learning_rate
-        self._rng = np.random.default_rng(seed)
-        return self._run(batches)
+        return self._run(batches, partial(self._fetch, np.random.default_rng(seed)))
 
     def snapshot(self) -> tuple[list[NDArray[Any]], Weights]:
         """Copies of ``state``, and of the model's weights among them."""
@@ -60,38 +60,37 @@ class Stepper:
         }
         return list(copies.values()), [copies[id(weight)] for weight in self.model.weights]
 
-    def _fetch(self, rows: Rows) -> Examples:
-        """The examples of ``(steps, batch size)`` row numbers."""
+    def _fetch(self, rng: np.random.Generator, rows: Rows) -> Examples:
+        """One batch of examples, or a stack of batches."""
         if not self.transform:
             return self._take(self.examples, rows)
-        batches = [self.transform(Examples(*(x[row] for x in self.examples)), self._rng) for row in rows]
-        return Examples(*map(np.stack, zip(*batches, strict=True)))
+        if rows.ndim == 1:
+            return self.transform(Examples(*(field[rows] for field in self.examples)), rng)
+        return Examples(*map(np.stack, zip(*(self._fetch(rng, row) for row in rows), strict=True)))
 
     def _loss(self, batch: Examples) -> Tensor:
         outputs = self.model(batch.log_mels, training=True)
         return batch_loss(self.recipe.loss, outputs, batch.tags, batch.frames, batch.strong)
 
-    def _on_tensorflow(self) -> Callable[[Rows], Iterator[float]]:
+    def _on_tensorflow(self) -> Callable[[Rows, Fetch], Iterator[float]]:
         import tensorflow as tf
 
         @compile_function
-        def step(batches: Examples) -> Tensor:
+        def step(batch: Examples) -> Tensor:
             with tf.GradientTape() as tape:
-                loss = self._loss(_take(batches, 0))
+                loss = self._loss(batch)
                 scaled = self.optimizer.scale_loss(loss)
             weights = self.model.trainable_variables
             self.optimizer.apply(tape.gradient(scaled, weights), weights)
             return loss
 
-        def run(batches: Rows) -> Iterator[float]:
+        def run(batches: Rows, fetch: Fetch) -> Iterator[float]:
             for first in range(0, len(batches), size := _steps_a_call()):
-                yield from map(
-                    float, [step(self._fetch(rows[None])) for rows in batches[first : first + size]]
-                )
+                yield from map(float, [step(fetch(rows)) for rows in batches[first : first + size]])
 
         return run
 
-    def _on_jax(self) -> Callable[[Rows], Iterator[float]]:
+    def _on_jax(self) -> Callable[[Rows, Fetch], Iterator[float]]:
         import jax
 
         weights, statistics = self.model.trainable_variables, self.model.non_trainable_variables
@@ -116,12 +115,12 @@ class Stepper:
 
             return jax.lax.fori_loop(0, count, step, (state, ops.zeros(size)))
 
-        def run(batches: Rows) -> Iterator[float]:
+        def run(batches: Rows, fetch: Fetch) -> Iterator[float]:
             state = tuple([variable.value for variable in group] for group in groups)
             for first in range(0, len(batches), size):
                 count = min(size, len(batches) - first)
                 rows = np.resize(batches[first:], (size, batches.shape[1]))  # one shape, so one compilation
-                state, losses = steps(state, self._fetch(rows), count)
+                state, losses = steps(state, fetch(rows), count)
                 yield from np.asarray(losses)[:count].tolist()
             for variable, value in zip(variables, keras.tree.flatten(state), strict=True):
                 variable.assign(value)

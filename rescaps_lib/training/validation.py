@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from rescaps_lib.datasets.base import Split, Supervision
-from rescaps_lib.decoding import best_tag_thresholds, tag
+from rescaps_lib.decoding import tag
 from rescaps_lib.detector import Detector
-from rescaps_lib.evaluation import best_decoding, has_times, segment_cost, strongly_labelled
+from rescaps_lib.evaluation import best_decoding, best_tagging, has_times, segment_cost, strongly_labelled
 from rescaps_lib.events import to_tags
 from rescaps_lib.metrics.counts import segment_counts, tag_counts
 from rescaps_lib.recipes import Recipe
@@ -19,7 +19,7 @@ from rescaps_lib.training.losses import LOSSES
 def with_thresholds(detector: Detector, scores: Scores, split: Split, recipe: Recipe) -> Detector:
     """The detector with the recipe's τ₁ and decoding. What the recipe leaves open, ``split`` chooses."""
     if recipe.tag_threshold is None:
-        thresholds = best_tag_thresholds(scores.clips, to_tags(split.labels, split.filenames, scores.classes))
+        thresholds = best_tagging(scores, split)
     else:
         thresholds = (recipe.tag_threshold,) * len(scores.classes)
     return replace(
