@@ -57,7 +57,8 @@ def test_runs_that_are_compared_were_tested_on_the_same_reference():
     for folder in FOLDERS:
         settings, counts = Run.load(folder).record["settings"], unpack(read_view(folder, "recipe"))
         size = counts.hits + counts.misses
-        np.testing.assert_array_equal(size, sizes.setdefault((settings["data"], settings["fold"]), size))
+        folds = folder.name.partition("-fold")[2]
+        np.testing.assert_array_equal(size, sizes.setdefault((settings["data"], folds), size))
 
 
 def test_the_baselines_land_on_their_known_figures():
