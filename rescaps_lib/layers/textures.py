@@ -5,14 +5,19 @@ from itertools import pairwise
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers.pooling import weighted_mean
 
 TIME_WIDTHS = (3, 9, 27, 81)  # frames: from 0.06 s to 1.6 s, at 50 a second
 BAND_WIDTHS = (3, 9)
 PATCH_BANDS = 4
 SMALLEST_ENERGY = 1e-4  # keeps the logarithm of a flat patch finite
+SWELL_WIDTHS = (3, 9, 27)  # patches
+SWELL_GROUPS = 12
+SMALLEST_SWELL = 1e-2
 
 
 def scales(x: Tensor, widths: Sequence[int]) -> list[Tensor]:
@@ -27,26 +32,52 @@ def split_by_scale(log_mels: Tensor) -> list[Tensor]:
     return [part @ ops.transpose(one[0]) for part in scales(log_mels, TIME_WIDTHS) for one in band_filters]
 
 
+def balance(levels: Tensor) -> Tensor:
+    """Each band's level against the others', which says nothing of how loud they all are."""
+    return levels - ops.mean(levels, axis=2, keepdims=True)
+
+
+def above_background(levels: Tensor) -> Tensor:
+    """Each band less its background: the mean of its quieter frames."""
+    is_quiet = ops.cast(levels <= ops.mean(levels, axis=1, keepdims=True), "float32")
+    return levels - weighted_mean(levels, is_quiet)[:, None]
+
+
 def textures(log_mels: Tensor, patch_frames: int) -> Tensor:
-    """In each patch of frames and bands, the energy of each part, and the level against the other bands."""
+    """In each patch of frames and bands, the energy of each part, and the balance."""
 
     def patch_means(x: Tensor) -> Tensor:
-        by_time = ops.average_pool(x, patch_frames)
-        return ops.average_pool(by_time[..., None], (1, PATCH_BANDS), padding="same")[..., 0]
+        by_time = ops.average_pool(x, patch_frames, patch_frames)
+        return ops.average_pool(by_time[..., None], (1, PATCH_BANDS), (1, PATCH_BANDS), padding="same")[
+            ..., 0
+        ]
 
     *details, _ = split_by_scale(log_mels)  # the smoothest is little but the level
     energies = [ops.log(patch_means(detail * detail) + SMALLEST_ENERGY) for detail in details]
-    levels = patch_means(log_mels)
-    return ops.concatenate([*energies, levels - ops.mean(levels, axis=2, keepdims=True)], axis=2)
+    return ops.concatenate([*energies, balance(patch_means(log_mels))], axis=2)
+
+
+def swells(log_mels: Tensor, patch_frames: int) -> Tensor:
+    """How levels rise and fall over seconds, in groups of bands that are narrowest where engines hum."""
+    bands = log_mels.shape[2]
+    group_of = (SWELL_GROUPS * np.sqrt(np.arange(bands) / bands)).astype(int)
+    is_in = group_of[:, None] == np.unique(group_of)
+    levels = ops.average_pool(log_mels, patch_frames, patch_frames) @ ops.cast(
+        is_in / is_in.sum(axis=0), "float32"
+    )
+    *details, _ = scales(levels, SWELL_WIDTHS)
+    energies = [ops.log(detail * detail + SMALLEST_SWELL) for detail in details]
+    return ops.concatenate([*energies, balance(levels), above_background(levels)], axis=2)
 
 
 @keras.saving.register_keras_serializable("rescaps")
 class Textures(keras.Layer):
-    """:func:`textures`, from ``(batch, frames, bands)`` to ``(batch, frames / patch_frames, statistics)``."""
+    """From ``(batch, frames, bands)`` to ``(batch, frames / patch_frames, statistics)``."""
 
-    def __init__(self, patch_frames: int, **kwargs: Any) -> None:
+    def __init__(self, patch_frames: int, with_swells: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.patch_frames = patch_frames
+        self.patch_frames, self.with_swells = patch_frames, with_swells
 
     def call(self, log_mels: Tensor) -> Tensor:
-        return textures(log_mels, self.patch_frames)
+        kinds = (textures, swells) if self.with_swells else (textures,)
+        return ops.concatenate([kind(log_mels, self.patch_frames) for kind in kinds], axis=2)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from keras import layers, ops
+from keras import layers
 
 from rescaps_lib.layers import BatchNorm, BiGRU, Dropout, EventCapsules
 from rescaps_lib.layers.fast_paths import Tensor
-from rescaps_lib.layers.pooling import weighted_mean
+from rescaps_lib.layers.textures import above_background
 from rescaps_lib.models.parts import (
     Outputs,
     as_image,
@@ -15,12 +15,6 @@ from rescaps_lib.models.parts import (
     primary_capsules,
     sigmoid_head,
 )
-
-
-def above_background(log_mels: Tensor) -> Tensor:
-    """Each band less its background: the mean of its quieter frames."""
-    is_quiet = ops.cast(log_mels <= ops.mean(log_mels, axis=1, keepdims=True), "float32")
-    return log_mels - weighted_mean(log_mels, is_quiet)[:, None]
 
 
 def compact(

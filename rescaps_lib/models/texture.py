@@ -16,7 +16,8 @@ def texture(
     capsules: bool = False,
     units: int = 128,
     patch_frames: int = 50,
-    context: int = 5,
+    context: int = 7,
+    swells: bool = True,
     pooling: str = "linear",
 ) -> Outputs:
     """A score for each ``patch_frames`` frames, from their textures and the mean of ``context`` patches."""
@@ -24,7 +25,7 @@ def texture(
         raise InputError(
             f"patch_frames must divide a window of {log_mels.shape[1]} frames. {patch_frames} does not."
         )
-    x = Textures(patch_frames)(log_mels)
+    x = Textures(patch_frames, swells)(log_mels)
     x = layers.Concatenate()([x, layers.AveragePooling1D(context, strides=1, padding="same")(x)])
     x = layers.Dense(units)(Dropout(0.5)(BatchNorm()(x)))
     if capsules:

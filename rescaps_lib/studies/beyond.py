@@ -61,6 +61,7 @@ REFIT = replace(RELATIVE, key="compact-refit", refit=True)
 REFIT_CAPSULES = replace(REFIT, key="compact-caps-refit", model="compact-caps")
 TEXTURE = Variant("texture", "texture", refit=True)
 TEXTURE_CAPSULES = replace(TEXTURE, key="texture-caps", model="texture-caps")
+NO_SWELLS = replace(TEXTURE_CAPSULES, key="texture-caps-no-swells", options={"swells": False, "context": 5})
 
 INNER = Study(
     "Choosing a design for each TUT fold, without its test recordings",
@@ -68,9 +69,9 @@ INNER = Study(
     2,
     (
         Row("compact", (REFIT,)),
-        Row("texture", (TEXTURE,)),
+        Row("texture-caps, no swells", (NO_SWELLS,)),
         Row("texture-caps", (TEXTURE_CAPSULES,)),
-        Row("texture, no context", (replace(TEXTURE, key="texture-alone", options={"context": 1}),)),
+        Row("texture", (TEXTURE,)),
         Row(
             "texture, augmented",
             (replace(TEXTURE, key="texture-augmented", changes={"augmentation": Augmentation()}),),
@@ -95,7 +96,8 @@ TUT = Study(
             Row("+ background subtraction", (RELATIVE,)),
             Row("+ the validation recordings (compact)", (REFIT,)),
             Row("+ capsules (compact-caps)", (REFIT_CAPSULES,)),
-            Row("+ textures for the trunk (texture-caps)", (TEXTURE_CAPSULES,)),
+            Row("+ textures for the trunk", (NO_SWELLS,)),
+            Row("+ swells (texture-caps)", (TEXTURE_CAPSULES,)),
             Row("− capsules (texture)", (TEXTURE,)),
         ),
     ),
