@@ -18,7 +18,7 @@ README = (ROOT / "README.md").read_text("utf-8")
         ("Our `compact` model", "beyond-esc10", "− capsules (compact)"),
         ("Parallel CapsNet, late", "parallel-table-2", "Late fusion"),
         ("The same, with", "parallel-table-2", "Late fusion, tuned"),
-        ("Our `compact-caps` model", "beyond-tut", "+ capsules (compact-caps)"),
+        ("Our `texture-caps` model", "beyond-tut", "+ swells (texture-caps)"),
     ],
 )
 def test_each_headline_row_is_its_studys(label, study, system):

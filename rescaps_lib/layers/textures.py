@@ -47,12 +47,11 @@ def textures(log_mels: Tensor, patch_frames: int) -> Tensor:
     """In each patch of frames and bands, the energy of each part, and the balance."""
 
     def patch_means(x: Tensor) -> Tensor:
+        patch = (1, PATCH_BANDS)
         by_time = ops.average_pool(x, patch_frames, patch_frames)
-        return ops.average_pool(by_time[..., None], (1, PATCH_BANDS), (1, PATCH_BANDS), padding="same")[
-            ..., 0
-        ]
+        return ops.average_pool(by_time[..., None], patch, patch, padding="same")[..., 0]
 
-    *details, _ = split_by_scale(log_mels)  # the smoothest is little but the level
+    *details, _ = split_by_scale(log_mels)  # the last part is just the blurred levels
     energies = [ops.log(patch_means(detail * detail) + SMALLEST_ENERGY) for detail in details]
     return ops.concatenate([*energies, balance(patch_means(log_mels))], axis=2)
 
@@ -62,9 +61,8 @@ def swells(log_mels: Tensor, patch_frames: int) -> Tensor:
     bands = log_mels.shape[2]
     group_of = (SWELL_GROUPS * np.sqrt(np.arange(bands) / bands)).astype(int)
     is_in = group_of[:, None] == np.unique(group_of)
-    levels = ops.average_pool(log_mels, patch_frames, patch_frames) @ ops.cast(
-        is_in / is_in.sum(axis=0), "float32"
-    )
+    group_means = ops.cast(is_in / is_in.sum(axis=0), "float32")  # (bands, groups)
+    levels = ops.average_pool(log_mels, patch_frames, patch_frames) @ group_means
     *details, _ = scales(levels, SWELL_WIDTHS)
     energies = [ops.log(detail * detail + SMALLEST_SWELL) for detail in details]
     return ops.concatenate([*energies, balance(levels), above_background(levels)], axis=2)

@@ -29,7 +29,8 @@ def texture(
     x = layers.Concatenate()([x, layers.AveragePooling1D(context, strides=1, padding="same")(x)])
     x = layers.Dense(units)(Dropout(0.5)(BatchNorm()(x)))
     if capsules:
-        x = BatchNorm()(flatten_frames(EventCapsules(n_classes)(Dropout(0.3)(primary_capsules(x, size=8)))))
+        u = Dropout(0.3)(primary_capsules(x, size=8))
+        x = BatchNorm()(flatten_frames(EventCapsules(n_classes)(u)))
     else:
         x = Dropout(0.3)(layers.Activation("tanh")(x))
     # Most classes are mostly silent, and a run is too short for a bias to learn that.

@@ -117,17 +117,21 @@ def _times_drawn(recordings: int) -> NDArray[np.float64]:
     return np.random.default_rng(0).multinomial(recordings, equal, RESAMPLES).astype(np.float64)
 
 
+def finished(job: Job, runs: Path) -> Path:
+    """The folder of a job that must have been run."""
+    if folder := find(job, runs):
+        return folder
+    raise InputError(
+        f"The run {job.folder} is missing. Make it with `rescaps reproduce`, with the same options."
+    )
+
+
 def folders_of(study: Study, row: Row, budget: str, runs: Path) -> list[list[list[Path]]]:
     """A row's finished runs, by variant, seed and fold."""
-
-    def found(job: Job) -> Path:
-        if folder := find(job, runs):
-            return folder
-        raise InputError(
-            f"The run {job.folder} is missing. Make it with `rescaps reproduce`, with the same options."
-        )
-
-    return [[list(map(found, folds)) for folds in study.jobs_of(variant, budget)] for variant in row.variants]
+    return [
+        [[finished(job, runs) for job in folds] for folds in study.jobs_of(variant, budget)]
+        for variant in row.variants
+    ]
 
 
 def outcome(study: Study, row: Row, budget: str, runs: Path) -> Outcome:
@@ -149,20 +153,17 @@ def outcome(study: Study, row: Row, budget: str, runs: Path) -> Outcome:
 
 def inner_outcome(study: Study, row: Row, budget: str, runs: Path, fold: int) -> Outcome:
     """Cross-validation within one fold's training recordings. Its test recordings play no part."""
-    (jobs,), (folders,) = (
-        [study.jobs_of(one, budget) for one in row.variants],
-        folders_of(study, row, budget, runs),
-    )
-    counts, used = [], set()
-    for seed_jobs, seed_folders in zip(jobs, folders, strict=True):
-        views = {
-            folder: f"fold {job.second_fold if job.fold == fold else job.fold}"
-            for job, folder in zip(seed_jobs, seed_folders, strict=True)
+    (variant,) = row.variants
+    seeds = [
+        {  # each run that held this fold out, and the other fold that it held out
+            finished(job, runs): job.second_fold if job.fold == fold else job.fold
+            for job in jobs
             if fold in (job.fold, job.second_fold)
         }
-        counts.append(np.concatenate([read_view(*pair) for pair in views.items()], axis=1))
-        used |= views.keys()
-    return Outcome(np.array(counts), frozenset(used))
+        for jobs in study.jobs_of(variant, budget)
+    ]
+    views = [[read_view(folder, f"fold {other}") for folder, other in seed.items()] for seed in seeds]
+    return Outcome(np.array([np.concatenate(each, axis=1) for each in views]), frozenset().union(*seeds))
 
 
 def _check_alike(counts: list[NDArray[np.int64]]) -> None:

@@ -65,7 +65,7 @@ class Stepper:
         if not self.transform:
             return self._take(self.examples, rows)
         if rows.ndim == 1:
-            return self.transform(Examples(*(field[rows] for field in self.examples)), rng)
+            return self.transform(Examples._make(field[rows] for field in self.examples), rng)
         return Examples(*map(np.stack, zip(*(self._fetch(rng, row) for row in rows), strict=True)))
 
     def _loss(self, batch: Examples) -> Tensor:
