@@ -3,7 +3,7 @@
 Equation numbers are those of the ResCapsnet paper.
 """
 
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -113,6 +113,37 @@ def margin_loss(target, score):
     return np.where(target, relu(0.9 - score) ** 2, 0.5 * relu(score - 0.1) ** 2).sum(axis=-1)
 
 
+def blur(x, half):
+    return np.array([x[max(i - half, 0) : i + half + 1].mean(axis=0) for i in range(len(x))])
+
+
+def split(x, halves):
+    blurred = [x, *(blur(x, half) for half in halves)]
+    return [*-np.diff(blurred, axis=0), blurred[-1]]
+
+
+def patches(x, frames, edges):
+    rows = np.split(x, len(x) // frames)
+    return np.array([[row[:, low:high].mean() for low, high in pairwise(edges)] for row in rows])
+
+
+def textures(x, frames):
+    """Of one window."""
+    edges = range(0, x.shape[1] + 4, 4)
+    parts = [part.T for at_rate in split(x, (1, 4, 13, 40)) for part in split(at_rate.T, (1, 4))]
+    energies = [np.log(patches(part**2, frames, edges) + 1e-4) for part in parts[:-1]]
+    levels = patches(x, frames, edges)
+    return np.hstack([*energies, levels - levels.mean(axis=1, keepdims=True)])
+
+
+def swells(x, frames):
+    """Of one window with 40 bands."""
+    levels = patches(x, frames, [0, 1, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40])
+    energies = [np.log(part**2 + 0.01) for part in split(levels, (1, 4, 13))[:-1]]
+    backgrounds = [band[band <= band.mean()].mean() for band in levels.T]
+    return np.hstack([*energies, levels - levels.mean(axis=1, keepdims=True), levels - backgrounds])
+
+
 # The rest draw their weights from an iterator, in the order in which a saved detector holds them.
 
 
@@ -168,3 +199,14 @@ def capsnet_late(log_mels, weights):
     u = np.concatenate([batch_norm(x, *islice(weights, 4)) for x in branches], axis=2)
     lengths = length(event_capsules(u, next(weights), iterations=2, step_size=0.1))
     return {"frames": lengths[..., :-1], "clip": softmax_pooling(lengths[..., :-1])}
+
+
+def texture(log_mels, weights, capsules=False):
+    statistics = [np.hstack([textures(x, 50), swells(x, 50)]) for x in log_mels]
+    x = batch_norm(np.array([np.hstack([x, blur(x, 3)]) for x in statistics]), *islice(weights, 4))
+    x = x @ next(weights) + next(weights)
+    if capsules:
+        v = event_capsules(primary_capsules(x, size=8), next(weights), iterations=3)
+        x = batch_norm(flatten(v), *islice(weights, 4))
+    frames = sigmoid((x if capsules else np.tanh(x)) @ next(weights) + next(weights))
+    return {"frames": frames, "clip": (frames**2).sum(axis=1) / frames.sum(axis=1)}

@@ -1,5 +1,3 @@
-from itertools import pairwise
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +5,7 @@ from hypothesis import strategies as st
 from keras import ops
 
 from rescaps_lib.layers.textures import SMALLEST_ENERGY, above_background, split_by_scale, swells, textures
+from tests import oracle
 from tests.gradients import normal
 
 
@@ -14,35 +13,15 @@ def statistics(log_mels, patch_frames, kind=textures):
     return ops.convert_to_numpy(kind(ops.convert_to_tensor(log_mels[None], "float32"), patch_frames))[0]
 
 
-def split(x, halves):
-    """In float64, with a loop for each mean."""
-    blurred = [x] + [np.array([x[max(i - h, 0) : i + h + 1].mean(0) for i in range(len(x))]) for h in halves]
-    return [*-np.diff(blurred, axis=0), blurred[-1]]
-
-
-def patches(x, frames, edges):
-    return np.array(
-        [[x[t : t + frames, a:b].mean() for a, b in pairwise(edges)] for t in range(0, len(x), frames)]
-    )
-
-
 @pytest.mark.parametrize(("frames", "bands", "patch_frames"), [(150, 40, 50), (16, 8, 2), (5, 7, 5)])
 def test_textures_match_the_oracle(frames, bands, patch_frames):
-    (x,), edges = normal((frames, bands)), range(0, bands + 4, 4)
-    parts = [part.T for at_rate in split(x, (1, 4, 13, 40)) for part in split(at_rate.T, (1, 4))]
-    energies = [np.log(patches(part**2, patch_frames, edges) + 1e-4) for part in parts[:-1]]
-    levels = patches(x, patch_frames, edges)
-    expected = np.hstack([*energies, levels - levels.mean(axis=1, keepdims=True)])
-    np.testing.assert_allclose(statistics(x, patch_frames), expected, atol=2e-4)
+    (x,) = normal((frames, bands))
+    np.testing.assert_allclose(statistics(x, patch_frames), oracle.textures(x, patch_frames), atol=2e-4)
 
 
 def test_swells_match_the_oracle():
     (x,) = normal((120, 40))
-    levels = patches(x, 4, [0, 1, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40])
-    energies = [np.log(part**2 + 0.01) for part in split(levels, (1, 4, 13))[:-1]]
-    backgrounds = [band[band <= band.mean()].mean() for band in levels.T]
-    expected = np.hstack([*energies, levels - levels.mean(axis=1, keepdims=True), levels - backgrounds])
-    np.testing.assert_allclose(statistics(x, 4, swells), expected, atol=2e-4)
+    np.testing.assert_allclose(statistics(x, 4, swells), oracle.swells(x, 4), atol=2e-4)
 
 
 def test_the_background_is_the_mean_of_the_quieter_frames():

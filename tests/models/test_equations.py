@@ -37,6 +37,8 @@ def test_rescapsnet_in_training():
         ("rescapsnet", oracle.rescapsnet, SMALL),
         ("gccaps", oracle.gccaps, SMALL),
         ("capsnet-late", oracle.capsnet_late, {"frames": 8, "bands": 4}),
+        ("texture", oracle.texture, {"frames": 250, "units": 8}),
+        ("texture-caps", partial(oracle.texture, capsules=True), {"frames": 250, "units": 16}),
     ],
 )
 def test_prediction(name, expected, options):
