@@ -183,11 +183,11 @@ OVERLAP = Study(
 )
 PRECISION = study(
     "Does reduced precision cost anything? ResCapsnet's convolutions in float32, and in the fastest type",
-    3,
+    5,
     BOTH,
     Row("float32", (rescapsnet("float32", precision="float32"),)),
     Row("Reduced precision", (RESCAPSNET,), against="float32"),
-    note="On a GPU, float32 convolutions multiply in TF32, as they do by default.",
+    note="The package's seeds 0 to 2 ran on an H100, where float32 multiplies in TF32, and 3 and 4 on a CPU.",
 )
 
 STUDIES = {
