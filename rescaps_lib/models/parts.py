@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import keras
-from keras import layers
+from keras import initializers, layers
 
 from rescaps_lib.hardware import POLICIES
 from rescaps_lib.layers import ClipPooling, Squash
@@ -42,7 +42,7 @@ def primary_capsules(maps: Tensor, size: int) -> Tensor:
     return Squash()(layers.Reshape((maps.shape[1], -1, size), dtype=maps.dtype)(maps))
 
 
-def sigmoid_head(x: Tensor, n_classes: int, pooling: str) -> Outputs:
-    """A score for each class in each frame, and those scores pooled over the clip."""
-    frames = layers.Dense(n_classes, activation="sigmoid")(x)
+def sigmoid_head(x: Tensor, n_classes: int, pooling: str, bias: float = 0.0) -> Outputs:
+    """A score for each class in each frame, and those pooled over the clip. The biases start at ``bias``."""
+    frames = layers.Dense(n_classes, activation="sigmoid", bias_initializer=initializers.Constant(bias))(x)
     return {"frames": frames, "clip": ClipPooling(pooling)(frames)}

@@ -1,11 +1,11 @@
 """Our model for a few long recordings: fixed statistics in place of a trunk, and a small head."""
 
-from keras import initializers, layers
+from keras import layers
 
 from rescaps_lib.errors import InputError
-from rescaps_lib.layers import BatchNorm, ClipPooling, Dropout, EventCapsules, Textures
+from rescaps_lib.layers import BatchNorm, Dropout, EventCapsules, Textures
 from rescaps_lib.layers.fast_paths import Tensor
-from rescaps_lib.models.parts import Outputs, flatten_frames, primary_capsules
+from rescaps_lib.models.parts import Outputs, flatten_frames, primary_capsules, sigmoid_head
 
 
 def texture(
@@ -34,5 +34,4 @@ def texture(
     else:
         x = Dropout(0.3)(layers.Activation("tanh")(x))
     # Most classes are mostly silent, and a run is too short for a bias to learn that.
-    frames = layers.Dense(n_classes, activation="sigmoid", bias_initializer=initializers.Constant(-1.5))(x)
-    return {"frames": frames, "clip": ClipPooling(pooling)(frames)}
+    return sigmoid_head(x, n_classes, pooling, bias=-1.5)

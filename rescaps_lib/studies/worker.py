@@ -54,9 +54,9 @@ def run_job(job: Job, folder: Path, *, progress: bool) -> None:
         for count in np.unique(polyphony):
             views[f"{count} at once"] = evidence.only(both, polyphony == count)
     if job.second_fold:
-        for fold in (job.fold, job.second_fold):
-            is_in_fold = np.isin(test.filenames, load_fold(job, fold).test.filenames)
-            views[f"fold {fold}"] = evidence.only(views["recipe"], is_in_fold)
+        is_in_first = np.isin(test.filenames, load_fold(job, job.fold).test.filenames)
+        views[f"fold {job.fold}"] = evidence.only(views["recipe"], is_in_first)
+        views[f"fold {job.second_fold}"] = evidence.only(views["recipe"], ~is_in_first)
     figures = psds(test, dataset.test.labels) if job.data in MIXED else {}
     evidence.save(folder / "counts.npz", views, figures)
     shutil.rmtree(folder / "epochs", ignore_errors=True)

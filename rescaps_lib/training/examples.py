@@ -1,7 +1,6 @@
 """From a split to the windows, targets and batches that training consumes."""
 
 from collections import defaultdict
-from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rescaps_lib import windows
-from rescaps_lib.datasets.base import Dataset, Split, Supervision
+from rescaps_lib.datasets.base import Dataset, Supervision
 from rescaps_lib.events import timed, to_frames, to_tags
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.recipes import Recipe
@@ -28,16 +27,20 @@ class Examples(NamedTuple):
 
 
 def frame_targets(
-    split: Split, classes: tuple[str, ...], lengths: list[int], frame_seconds: float
+    labels: pd.DataFrame,
+    filenames: tuple[str, ...],
+    lengths: list[int],
+    classes: tuple[str, ...],
+    frame_seconds: float,
 ) -> list[NDArray[np.bool_]]:
     """Each recording's events as ``(length, classes)``."""
-    events = timed(split.labels)
+    events = timed(labels)
     rows_of = defaultdict(list, events.groupby("filename").indices)
     return [
         to_frames(events.iloc[rows_of[name]], classes, length, frame_seconds)
         if name in rows_of
         else np.zeros((length, len(classes)), bool)
-        for name, length in zip(split.filenames, lengths, strict=True)
+        for name, length in zip(filenames, lengths, strict=True)
     ]
 
 
@@ -48,11 +51,11 @@ def make_examples(dataset: Dataset, length: int, stride: int, labels: Supervisio
     """
     split, classes = dataset.train, dataset.classes
     is_strong = split.strong & (labels == "strong")
-    usable = replace(
-        split, labels=split.labels[split.labels["filename"].isin(compress(split.filenames, is_strong))]
-    )
+    usable = split.labels[split.labels["filename"].isin(compress(split.filenames, is_strong))]
     lengths = [-(-len(features) // stride) for features in split.features]
-    targets = frame_targets(usable, classes, lengths, dataset.front_end.frame_seconds * stride)
+    targets = frame_targets(
+        usable, split.filenames, lengths, classes, dataset.front_end.frame_seconds * stride
+    )
     recording_tags = to_tags(split.labels, split.filenames, classes)
     found = []
     for index, features in enumerate(split.features):

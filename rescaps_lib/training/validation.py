@@ -46,8 +46,11 @@ def validate(detector: Detector, split: Split, recipe: Recipe, labels: Supervisi
         row |= {"segment_f": counts.f, "segment_er": counts.error_rate}
         if labels == "strong":
             row["cost"] = segment_cost(counts)
-            frames = frame_targets(split, scores.classes, list(map(len, scores.frames)), scores.frame_seconds)
-            targets = np.concatenate([frames[index] for index in np.flatnonzero(split.strong)])
+            lengths = list(map(len, strong.frames))
+            frames = frame_targets(
+                split.labels, strong.filenames, lengths, strong.classes, strong.frame_seconds
+            )
+            targets = np.concatenate(frames)
             predictions = np.concatenate(strong.frames)
     row["loss"] = np.mean(np.asarray(LOSSES[recipe.loss](targets.astype(np.float32), predictions)))
     return {f"validation_{name}": float(value) for name, value in row.items()}
