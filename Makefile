@@ -1,7 +1,7 @@
 # make book             executes every chapter and builds _build/html (DATA=esc10 uses real audio)
 # make test             runs the tests; those of the built pages are skipped until there is a book
 # make test-book        builds the book and opens every page in Chromium
-# make lint             checks style and types
+# make lint             checks style, types and the direction of the library's imports
 # make constraints      brings the exact versions in constraints.txt into line with pyproject.toml
 PYTHON ?= python3
 BIN := .venv/bin
@@ -25,6 +25,7 @@ lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # h5py is left to TensorFlow, which asks for another release on each Python.
 constraints:

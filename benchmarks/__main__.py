@@ -18,8 +18,8 @@ from typing import Annotated
 import typer
 
 from benchmarks.pipeline import write_audio
-from rescaps_lib.files import STORED, write_text
 from rescaps_lib.records import code_version
+from rescaps_lib.support.files import STORED, write_text
 
 Command = tuple[str, ...]  # Python's arguments
 
@@ -161,7 +161,7 @@ def main(
     """Time each row beside its baseline, and write the record."""
     run = evaluate if gpu else execute
     describe = "__import__('json').dumps(describe() | {'precision': fastest_precision()})"
-    hardware = json.loads(run(call("rescaps_lib.hardware", describe))[0])
+    hardware = json.loads(run(call("rescaps_lib.support.hardware", describe))[0])
     if gpu != bool(hardware["gpu"]):
         sys.exit(
             "Keras finds no GPU." if gpu else "Pass --gpu, or hide the GPU with CUDA_VISIBLE_DEVICES=-1."

@@ -7,13 +7,13 @@ import numpy as np
 
 from benchmarks.plain import PLAIN
 from benchmarks.timing import seconds
+from rescaps_lib.annotations.events import event_table
 from rescaps_lib.datasets.base import Dataset, Split
-from rescaps_lib.events import event_table
+from rescaps_lib.detector.network import Network
 from rescaps_lib.features import FRONT_ENDS
-from rescaps_lib.hardware import gpus
 from rescaps_lib.models import build_model
-from rescaps_lib.network import Network
 from rescaps_lib.recipes import RECIPES
+from rescaps_lib.support.hardware import gpus
 from rescaps_lib.training import prepare
 from rescaps_lib.training.examples import draw_batches
 

@@ -10,12 +10,12 @@ import pandas as pd
 import soundfile
 
 from benchmarks.timing import seconds
+from rescaps_lib.annotations.events import event_table
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.decoding import RESCAPSNET_DECODING, decode
-from rescaps_lib.events import event_table
-from rescaps_lib.feature_cache import file_features
 from rescaps_lib.features import FRONT_ENDS
+from rescaps_lib.features.cache import file_features
 from rescaps_lib.metrics.counts import segment_counts
-from rescaps_lib.scores import Scores
 
 RATE = 44_100
 THRESHOLDS = np.arange(1, 100) / 100

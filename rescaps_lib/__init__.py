@@ -9,7 +9,7 @@ __version__ = "0.2.1"
 _MODULE_OF = {
     "Decoding": "decoding",
     "Detector": "detector",
-    "InputError": "errors",
+    "InputError": "support.errors",
     "build_model": "models",
     "load_dataset": "datasets",
     "read_events": "annotations",

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import event_rows, event_table, seconds_to_frames
-from rescaps_lib.scores import Scores
+from rescaps_lib.annotations.events import event_rows, event_table, seconds_to_frames
+from rescaps_lib.annotations.scores import Scores
+from rescaps_lib.support.errors import InputError
 
 LONGEST_STEP_SECONDS = 600
 

@@ -17,12 +17,12 @@ import pandas as pd
 
 from rescaps_lib.annotations import label_files
 from rescaps_lib.annotations.cells import protect, unprotect
+from rescaps_lib.annotations.events import COLUMNS, frame_edges, frames_to_seconds, timed
 from rescaps_lib.annotations.names import some
 from rescaps_lib.annotations.rows import MOST_SECONDS
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import COLUMNS, frame_edges, frames_to_seconds, timed
-from rescaps_lib.files import write_text
-from rescaps_lib.scores import Scores
+from rescaps_lib.annotations.scores import Scores
+from rescaps_lib.support.errors import InputError
+from rescaps_lib.support.files import write_text
 
 RAVEN_COLUMNS = (
     "Selection",

@@ -32,7 +32,7 @@ def show(figure: Figure, alt: str) -> None:
     display(HTML(figure_html(figure, alt)))
 
 
-def say(text: str) -> None:
+def show_text(text: str) -> None:
     """Show Markdown. A sentence that holds a computed number cannot go stale."""
     display(Markdown(inspect.cleandoc(text)))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from rescaps_lib.decoding import RESCAPSNET_DECODING, Decoding
-from rescaps_lib.errors import InputError
+from rescaps_lib.support.errors import InputError
 
 
 @dataclass(frozen=True)

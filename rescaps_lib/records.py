@@ -3,62 +3,26 @@
 from __future__ import annotations
 
 import hashlib
-import json
-import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from rescaps_lib import __version__
-from rescaps_lib.errors import InputError
-from rescaps_lib.scores import Scores
+from rescaps_lib.annotations.scores import Scores
+from rescaps_lib.support.errors import InputError
+from rescaps_lib.support.formats import check_version, read_json
 
 if TYPE_CHECKING:
     from rescaps_lib.detector import Detector
-
-FORMAT_VERSION = 1
-LARGEST_JSON_BYTES = 10_000_000
-LARGEST_ARRAYS_BYTES = 2_000_000_000
 
 
 def code_version() -> str:
     """The release, and a digest of the library's source. An installed package has no commit to name."""
     sources = sorted(Path(__file__).parent.rglob("*.py"))
     return f"{__version__}+{hashlib.sha256(b''.join(map(Path.read_bytes, sources))).hexdigest()[:12]}"
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    """One of a run's JSON files."""
-    with path.open("rb") as file:
-        text = file.read(LARGEST_JSON_BYTES)
-    try:
-        return {**json.loads(text)}
-    except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
-
-
-def read_arrays(file: Path | IO[bytes]) -> list[NDArray[Any]]:
-    """The arrays of an ``.npz`` file, in order. Nothing is unpickled."""
-    with zipfile.ZipFile(file) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > LARGEST_ARRAYS_BYTES:
-            raise InputError(f"its arrays take more than the limit of {LARGEST_ARRAYS_BYTES:,} bytes.")
-        return [
-            np.lib.format.read_array(archive.open(name), allow_pickle=False) for name in archive.namelist()
-        ]
-
-
-def check_version(stored: dict[str, Any], where: Path) -> dict[str, Any]:
-    """``stored``, if this release can read it."""
-    if (version := stored.get("format_version")) is None:
-        raise InputError(f"{where} was not written by rescaps: it has no format version.")
-    if version != FORMAT_VERSION:
-        raise InputError(f"{where} has format version {version!r}: it needs a newer rescaps.")
-    return stored
 
 
 @dataclass(frozen=True, eq=False)

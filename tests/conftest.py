@@ -37,5 +37,5 @@ def real_data():
 def either_path(request, monkeypatch):
     """A GPU's path, with its examples as tensors, many steps a call and XLA, also runs on a CPU."""
     if request.param == "as for a GPU":
-        for module in ("training.steps", "network", "layers.fast_paths"):
+        for module in ("training.steps", "detector.network", "layers.fast_paths"):
             monkeypatch.setattr(f"rescaps_lib.{module}.gpus", lambda: ("a card",))

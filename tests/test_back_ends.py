@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from rescaps_lib import Detector, build_model
-from rescaps_lib.network import Network
+from rescaps_lib.detector.network import Network
 from tests.gradients import normal, random_weights
 from tests.toy import RUN_V1
 
@@ -21,7 +21,7 @@ ON_JAX = [
     "tests/models/test_equations.py::test_rescapsnet_in_training",
     "tests/training/test_losses.py",
     "tests/training/test_steps.py",
-    "tests/test_network.py",
+    "tests/detector/test_network.py",
 ]
 OPEN_BOTH = """
 import sys, keras, numpy as np

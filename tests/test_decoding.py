@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.decoding import (
     RESCAPSNET_DECODING,
     Decoding,
@@ -17,8 +18,7 @@ from rescaps_lib.decoding import (
     smooth,
     tag,
 )
-from rescaps_lib.errors import InputError
-from rescaps_lib.scores import Scores
+from rescaps_lib.support.errors import InputError
 
 frames = st.lists(st.booleans(), min_size=1, max_size=40)
 lengths = st.integers(0, 12)

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from rescaps_lib import exports
 from rescaps_lib.annotations import read_events
+from rescaps_lib.annotations.events import event_table, frames_to_seconds
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.decoding import Decoding, decode
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import event_table, frames_to_seconds
-from rescaps_lib.scores import Scores
+from rescaps_lib.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*look alike")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from rescaps_lib.errors import InputError
 from rescaps_lib.recipes import RECIPES, Recipe, for_own_recordings
+from rescaps_lib.support.errors import InputError
 
 
 def test_rescapsnets_recipe_is_its_papers():

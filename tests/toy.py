@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rescaps_lib.annotations.events import event_table, with_empty_clips
 from rescaps_lib.datasets.base import Dataset, Split
-from rescaps_lib.events import event_table, with_empty_clips
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.recipes import Recipe
 from rescaps_lib.training import train

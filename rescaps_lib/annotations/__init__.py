@@ -10,10 +10,10 @@ import pandas as pd
 
 from rescaps_lib.annotations.cells import LineError, read_text
 from rescaps_lib.annotations.columns import find_table
+from rescaps_lib.annotations.events import event_table
 from rescaps_lib.annotations.names import LABEL_SUFFIXES, is_audio_name, match_names, some
 from rescaps_lib.annotations.rows import Entry, read_entries
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import event_table
+from rescaps_lib.support.errors import InputError
 
 __all__ = ["LABEL_SUFFIXES", "label_files", "match_names", "read_events"]
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from rescaps_lib.errors import InputError
+from rescaps_lib.support.errors import InputError
 
 MOST_BYTES = 200_000_000
 MOST_LINES = 2_000_000

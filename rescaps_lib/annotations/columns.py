@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rescaps_lib.annotations.cells import TIME, LineError, Row, split_rows
 from rescaps_lib.annotations.names import is_audio_name, some
-from rescaps_lib.errors import InputError
+from rescaps_lib.support.errors import InputError
 
 DELIMITERS = "\t;,"
 MOST_TITLE_LINES = 50

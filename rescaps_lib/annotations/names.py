@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from rescaps_lib.audio import AUDIO_SUFFIXES
-from rescaps_lib.errors import InputError
+from rescaps_lib.support.errors import InputError
 
 LABEL_SUFFIXES = (".txt", ".tsv", ".csv", ".ann", ".tab")
 _AUDIO, _LABELS = ("|".join(map(re.escape, suffixes)) for suffixes in (AUDIO_SUFFIXES, LABEL_SUFFIXES))

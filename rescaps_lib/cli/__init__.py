@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from rescaps_lib.cli import detect, score, studies, train
-from rescaps_lib.errors import InputError
+from rescaps_lib.support.errors import InputError
 
 app = typer.Typer(
     help="Capsule networks for sound event detection.",

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rescaps_lib.errors import InputError
-from rescaps_lib.files import replacing
+from rescaps_lib.support.errors import InputError
+from rescaps_lib.support.files import replacing
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from rescaps_lib.annotations.scores import Scores
     from rescaps_lib.detector import Detector
-    from rescaps_lib.scores import Scores
 
 SUFFIXES = {"audacity": ".txt", "raven": ".selections.txt", "scores": ".tsv", "png": ".png", "html": ".html"}
 
@@ -41,8 +41,8 @@ def detect(
     A recording with no events gets a row with only its name. One that cannot be read is named on standard
     error, the rest are processed, and the exit status is 1.
     """
+    from rescaps_lib.annotations.events import event_table, with_empty_clips
     from rescaps_lib.decoding import Decoding, decode
-    from rescaps_lib.events import event_table, with_empty_clips
     from rescaps_lib.exports import to_tsv
 
     if threshold is not None:
@@ -84,7 +84,7 @@ def detect(
 def _find_recordings(arguments: list[Path]) -> tuple[list[Path], list[str]]:
     """Each recording once, in the order given, and what is wrong with the arguments that gave none."""
     from rescaps_lib.audio import AUDIO_SUFFIXES
-    from rescaps_lib.datasets.downloads import files_under
+    from rescaps_lib.support.files import files_under
 
     recordings: dict[Path, Path] = {}
     failures = []

@@ -38,10 +38,10 @@ def score(
 def _score_files(reference: Path, estimate: Path, threshold: float | None) -> "Report":
     from rescaps_lib import metrics
     from rescaps_lib.annotations import read_events
+    from rescaps_lib.annotations.events import timed, with_empty_clips
     from rescaps_lib.decoding import Decoding, decode
-    from rescaps_lib.errors import InputError
-    from rescaps_lib.events import timed, with_empty_clips
     from rescaps_lib.exports import frame_tables, read_frame_scores
+    from rescaps_lib.support.errors import InputError
 
     for inner, outer in ((estimate, reference), (reference, estimate)):
         if inner.exists() and outer.resolve() in inner.resolve().parents:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rescaps_lib.errors import InputError
-from rescaps_lib.files import RUNS
+from rescaps_lib.support.errors import InputError
+from rescaps_lib.support.files import RUNS
 
 NAMES = (
     "rescaps-table-4 to -9, rescaps-figure-6 to -8, parallel-table-2 to -5, overlap, protocol, precision, "
@@ -59,5 +59,5 @@ def results(
         raise InputError("The scorecard has its own data sets: leave out --data.")
     else:
         card = studies.scorecard(budget=budget, runs=runs)
-        text = f"{studies.claims.sheet(card)}\n\n{textwrap.fill(studies.claims.RULE, 80)}"
+        text = f"{studies.claims.text_table(card)}\n\n{textwrap.fill(studies.claims.RULE, 80)}"
         print(card.to_json(orient="records", indent=1) if as_json else text)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
-from rescaps_lib.errors import choose
+from rescaps_lib.support.errors import choose
 
 
 def train(
@@ -28,8 +28,8 @@ def train(
 ) -> None:
     """Train a detector and print its scores. The same command resumes a run that was stopped."""
     from rescaps_lib.datasets import DATASETS, check_name
-    from rescaps_lib.files import data_folder
     from rescaps_lib.recipes import RECIPES
+    from rescaps_lib.support.files import data_folder
 
     choose("model", model, RECIPES)  # before the seconds that Keras takes to load
     check_name(data)

@@ -8,14 +8,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from rescaps_lib.errors import InputError, choose
+from rescaps_lib.support.errors import InputError, choose
 
 if TYPE_CHECKING:
     from rescaps_lib.datasets.base import Dataset, Split
-    from rescaps_lib.datasets.mixer import Soundscape, Sources
+    from rescaps_lib.datasets.mixing.mixer import Soundscape, Sources
     from rescaps_lib.features import FrontEnd
 
-MIXED = {"synthetic": "street", "esc10": "esc10"}  # modules with ``sources()``
+MIXED = {"synthetic": "mixing.street", "esc10": "published.esc10"}  # modules with ``sources()``
 RECORDED = {"tut2017": "tut2017", "desed": "desed", "dcase2017-task4": "dcase2017"}  # and with ``load()``
 VARIED = "esc10-varied"  # what the shipped detector learns from
 DATASETS = (*MIXED, VARIED, *RECORDED)
@@ -49,13 +49,13 @@ def load_dataset(
     if clips is not None and data not in MIXED:
         raise InputError(f"Only {' and '.join(MIXED)} can be made with a chosen number of clips, not {data}.")
     if data in RECORDED:
-        return _module(RECORDED[str(data)]).load(front_end=front_end, fold=fold)
+        return _module(f"published.{RECORDED[str(data)]}").load(front_end=front_end, fold=fold)
     if fold is not None:
         raise InputError(f"{data} has one fixed split, so there is no fold to choose.")
     if data == VARIED:
-        return _module("mixed").load_varied(VARIED, _sources("esc10"), front_end)
+        return _module("mixing.mixed").load_varied(VARIED, _sources("esc10"), front_end)
     if data in MIXED:
-        return _module("mixed").load(_sources(str(data)), front_end, clips)
+        return _module("mixing.mixed").load(_sources(str(data)), front_end, clips)
     return _module("folder").load(Path(data).expanduser(), front_end)
 
 
@@ -75,7 +75,7 @@ def soundscapes(name: str, split: str) -> Sequence[Soundscape]:
     >>> soundscapes("synthetic", "test")[0].samples.shape
     (160000,)
     """
-    from rescaps_lib.datasets import mixed
+    from rescaps_lib.datasets.mixing import mixed
 
     count = choose("split", split, mixed.SIZES)
     return mixed.scenes(_sources(name), split, count)
@@ -83,7 +83,7 @@ def soundscapes(name: str, split: str) -> Sequence[Soundscape]:
 
 def overlap_split(name: str, front_end: str | FrontEnd = "rescapsnet") -> Split:
     """150 test soundscapes each with 1, 2, 3 and 4 events of different classes, which all sound at once."""
-    from rescaps_lib.datasets import mixed
+    from rescaps_lib.datasets.mixing import mixed
     from rescaps_lib.features import as_front_end
 
     return mixed.overlap(_sources(name), as_front_end(front_end))

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from rescaps_lib.annotations.events import event_table, frames_to_seconds
 from rescaps_lib.datasets.base import Dataset, Split
-from rescaps_lib.events import event_table, frames_to_seconds
 
 CLIP_SECONDS = 10
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rescaps_lib.annotations.events import COLUMNS
 from rescaps_lib.annotations.names import some
 from rescaps_lib.datasets.base import Dataset, Split, Supervision
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import COLUMNS
-from rescaps_lib.feature_cache import FileFeatures, file_features
 from rescaps_lib.features import FrontEnd
+from rescaps_lib.features.cache import FileFeatures, file_features
+from rescaps_lib.support.errors import InputError
 
 Recordings = dict[str, FileFeatures]  # by the name that their labels use
 

@@ -6,8 +6,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from rescaps_lib.hardware import fastest_precision
 from rescaps_lib.layers.fast_paths import Tensor, stored, tracing_for_cpu
+from rescaps_lib.support.hardware import fastest_precision
 
 
 class BiasInFloat32(keras.Layer):

@@ -12,7 +12,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from rescaps_lib.hardware import gpus
+from rescaps_lib.support.hardware import gpus
 
 Tensor = Any
 

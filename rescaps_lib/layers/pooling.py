@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from rescaps_lib.errors import choose
 from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.support.errors import choose
 
 
 def weighted_mean(y: Tensor, weights: Tensor) -> Tensor:

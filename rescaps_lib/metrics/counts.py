@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from rescaps_lib.annotations.events import frames_to_seconds, timed
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.decoding import Decoding, smooth
-from rescaps_lib.events import frames_to_seconds, timed
-from rescaps_lib.scores import Scores
 
 CLIPS_AND_CLASSES = (-2, -1)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from rescaps_lib.annotations.names import LABEL_SUFFIXES, match_names, some
-from rescaps_lib.errors import InputError
+from rescaps_lib.support.errors import InputError
 
 
 def pair_recordings(names: Collection[str], clips: Collection[str]) -> dict[str, str]:

@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rescaps_lib.annotations.events import frame_edges, timed
 from rescaps_lib.annotations.names import some
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import frame_edges, timed
-from rescaps_lib.metrics.judge import MICROSECONDS
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.metrics.pairing import choose_classes, labels_of, pair_recordings, report_absent
-from rescaps_lib.scores import Scores
+from rescaps_lib.metrics.sed_eval_counts import MICROSECONDS
+from rescaps_lib.support.errors import InputError
 
 Array = NDArray[Any]
 MOST_ALARMS = 100  # an hour: where the curve ends

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from rescaps_lib.annotations.events import timed
 from rescaps_lib.annotations.names import match_names, some
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import timed
 from rescaps_lib.metrics.counts import Counts
-from rescaps_lib.metrics.judge import count_events, count_segments, count_tags
 from rescaps_lib.metrics.pairing import choose_classes, labels_of, pair_recordings, renamed, report_absent
+from rescaps_lib.metrics.sed_eval_counts import count_events, count_segments, count_tags
+from rescaps_lib.support.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def score(
 
     Examples
     --------
-    >>> from rescaps_lib.events import event_table
+    >>> from rescaps_lib.annotations.events import event_table
     >>> reference = event_table([("a.wav", 0.0, 3.0, "dog")])
     >>> score(reference, event_table([("a.wav", 0.0, 1.0, "dog")])).overall["segment_f"]
     0.5

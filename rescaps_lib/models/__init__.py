@@ -8,14 +8,14 @@ from typing import Any
 
 import keras
 
-from rescaps_lib.errors import InputError, choose
-from rescaps_lib.hardware import resolve_precision
 from rescaps_lib.models.baselines import crnn, gcrnn, mlp
 from rescaps_lib.models.compact import compact
 from rescaps_lib.models.parallel import capsnet
 from rescaps_lib.models.parts import Outputs, computing_in
 from rescaps_lib.models.rescapsnet import capsule_transformer, gccaps, rescapsnet
 from rescaps_lib.models.texture import texture
+from rescaps_lib.support.errors import InputError, choose
+from rescaps_lib.support.hardware import resolve_precision
 
 
 @dataclass(frozen=True)

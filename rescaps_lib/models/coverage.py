@@ -4,9 +4,9 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
-from rescaps_lib.errors import InputError
 from rescaps_lib.layers.fast_paths import Tensor
 from rescaps_lib.models.anatomy import gradient
+from rescaps_lib.support.errors import InputError
 
 
 def covered_area(kernel: int, depth: int, *, pooling: bool = False) -> int:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from keras import layers
 
-from rescaps_lib.errors import InputError, choose
 from rescaps_lib.layers import BatchNorm, ClipPooling, Conv2D, Dropout, EventCapsules, Length, MaxPooling2D
 from rescaps_lib.layers.fast_paths import Tensor
 from rescaps_lib.models.parts import Outputs, as_image, computing_in, primary_capsules
+from rescaps_lib.support.errors import InputError, choose
 
 POOLS = {"max": MaxPooling2D, "average": layers.AveragePooling2D}
 

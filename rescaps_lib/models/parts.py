@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import keras
 from keras import initializers, layers
 
-from rescaps_lib.hardware import POLICIES
 from rescaps_lib.layers import ClipPooling, Squash
 from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.support.hardware import POLICIES
 
 Outputs = dict[str, Tensor]
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from keras import layers
 
-from rescaps_lib.errors import InputError
 from rescaps_lib.layers import AttentionPooling, BatchNorm, BiGRU, Conv2D, Dropout, EventCapsules, Length
 from rescaps_lib.layers.fast_paths import Tensor
 from rescaps_lib.layers.gating import cram_block, gated_block
@@ -17,6 +16,7 @@ from rescaps_lib.models.parts import (
     primary_capsules,
     sigmoid_head,
 )
+from rescaps_lib.support.errors import InputError
 
 Block = Callable[[Tensor, int, float], Tensor]
 

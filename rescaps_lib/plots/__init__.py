@@ -2,7 +2,6 @@
 
 from rescaps_lib.plots.diagrams import diagram
 from rescaps_lib.plots.sound import detections, frame_scores, spectrogram, timeline, waveform
-from rescaps_lib.plots.studies import gains, intervals, kernel_maps, overlap_lines, validation_curves
 from rescaps_lib.plots.style import COLOURS, FALSE_ALARM, GREY, HIT, INK, MISS, STYLE, figure, plain
 from rescaps_lib.plots.training import learning_curves
 
@@ -18,14 +17,9 @@ __all__ = [
     "diagram",
     "figure",
     "frame_scores",
-    "gains",
-    "intervals",
-    "kernel_maps",
     "learning_curves",
-    "overlap_lines",
     "plain",
     "spectrogram",
     "timeline",
-    "validation_curves",
     "waveform",
 ]

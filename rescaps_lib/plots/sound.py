@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
-from rescaps_lib.events import timed
+from rescaps_lib.annotations.events import timed
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.plots.style import COLOURS, GREY, PALE, figure, plain, styled
-from rescaps_lib.scores import Scores
 
 MOST_COLUMNS = 2000  # more than a figure has pixels
 

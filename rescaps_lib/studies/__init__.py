@@ -4,14 +4,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from rescaps_lib.errors import choose
-from rescaps_lib.files import RUNS
-from rescaps_lib.progress import say
 from rescaps_lib.records import Run
-from rescaps_lib.studies import beyond, claims, parallel_tables, rescaps_tables, tables
+from rescaps_lib.studies import tables
+from rescaps_lib.studies.papers import beyond, claims, parallel_tables, rescaps_tables
 from rescaps_lib.studies.running import find, run_jobs
 from rescaps_lib.studies.stored import benchmark, stored_esc10_test
 from rescaps_lib.studies.tables import Table
+from rescaps_lib.support.errors import choose
+from rescaps_lib.support.files import RUNS
+from rescaps_lib.support.progress import inform
 
 __all__ = [
     "STUDIES",
@@ -65,7 +66,7 @@ def reproduce(
     """
     jobs = choose("study", study, STUDIES).on(data).jobs(budget)
     missing = [job for job in jobs if not find(job, Path(runs), fresh=fresh)]
-    say(f"{len(jobs) - len(missing)} of {len(jobs)} runs are done.")
+    inform(f"{len(jobs) - len(missing)} of {len(jobs)} runs are done.")
     if missing:
         run_jobs(missing, Path(runs), workers=workers, scheduler=scheduler)
     return results(study, data=data, budget=budget, runs=runs)

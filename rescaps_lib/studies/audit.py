@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from rescaps_lib.annotations.events import event_table
 from rescaps_lib.audio import Samples, read_audio
-from rescaps_lib.datasets.esc10 import recordings
-from rescaps_lib.datasets.mixer import SAMPLE_RATE, trim
+from rescaps_lib.datasets.mixing.mixer import SAMPLE_RATE, trim
+from rescaps_lib.datasets.published.esc10 import recordings
 from rescaps_lib.decoding import decode
 from rescaps_lib.detector import Detector
-from rescaps_lib.events import event_table
 from rescaps_lib.metrics import score
 
 RATE = 44_100

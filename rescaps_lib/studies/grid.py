@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, Literal
 
-from rescaps_lib.errors import InputError, choose
 from rescaps_lib.recipes import RECIPES, Recipe
+from rescaps_lib.support.errors import InputError, choose
 
 TUT_FOLDS = (1, 2, 3, 4)
 WEAK_DATA = ("esc10", "synthetic", "desed", "dcase2017-task4")
@@ -63,7 +63,7 @@ class Row:
 
     system: str
     variants: tuple[Variant, ...]
-    view: str = "recipe"  # see ``evidence.views``
+    view: str = "recipe"  # see ``views.standard_views``
     paper: Mapping[str, float] = field(default_factory=dict)  # the paper's figures, by metric
     best: bool = False  # of several variants, take the one with the lowest ER, not all together
     against: str | None = None  # the row that its paired difference is taken from

@@ -10,10 +10,10 @@ from pathlib import Path
 import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 
-from rescaps_lib.errors import InputError
-from rescaps_lib.files import STORED, replacing
-from rescaps_lib.progress import say
 from rescaps_lib.studies.grid import Job
+from rescaps_lib.support.errors import InputError
+from rescaps_lib.support.files import STORED, replacing
+from rescaps_lib.support.progress import inform
 
 SHIPPED = STORED / "runs"
 KEPT = ("record.json", "history.csv", "counts.npz")  # all that a table needs; the last marks a job as done
@@ -37,7 +37,7 @@ def run_jobs(
     runs = runs.expanduser()
     finished = _on_cluster(jobs, runs, scheduler) if scheduler else _here(jobs, runs, workers)
     for count, job in enumerate(finished, start=1):
-        say(f"{count}/{len(jobs)} done: {job.folder}")
+        inform(f"{count}/{len(jobs)} done: {job.folder}")
 
 
 def _work(job: Job, runs: Path, *, progress: bool = False) -> Job:

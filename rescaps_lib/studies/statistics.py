@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from rescaps_lib.errors import InputError
-from rescaps_lib.studies.evidence import unpack
 from rescaps_lib.studies.grid import Job, Row, Study
 from rescaps_lib.studies.running import find
+from rescaps_lib.studies.views import unpack
+from rescaps_lib.support.errors import InputError
 
 RESAMPLES = 2000
 # Each metric's place in a view (tags or segments), and its measure of ``Counts``.

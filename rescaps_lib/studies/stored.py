@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from rescaps_lib.files import STORED
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.records import Run
-from rescaps_lib.scores import Scores
+from rescaps_lib.support.files import STORED
 
 
 def stored_esc10_test() -> tuple[Scores, pd.DataFrame]:

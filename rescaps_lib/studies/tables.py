@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rescaps_lib.errors import choose
 from rescaps_lib.records import Run
 from rescaps_lib.studies.grid import BUDGETS, TUT_FOLDS, Row, Study
 from rescaps_lib.studies.running import count_own, find
-from rescaps_lib.studies.sheets import Sheet, differences, written
 from rescaps_lib.studies.statistics import (
     METRICS,
     Difference,
@@ -24,6 +22,8 @@ from rescaps_lib.studies.statistics import (
     outcome,
     read_figure,
 )
+from rescaps_lib.studies.text_tables import TextTable, differences, written
+from rescaps_lib.support.errors import choose
 
 OUR_DATA = {
     "esc10": "esc10, test split (a stand-in for YouTube audio)",
@@ -117,7 +117,7 @@ class Table:
         """The rows as plain data, with ``None`` for a blank."""
         return json.loads(self.rows.to_json(orient="records"))
 
-    def sheet(self) -> Sheet:
+    def text_table(self) -> TextTable:
         """A block for each metric, and then the differences."""
         rows, blocks = self.rows.set_index("system"), {}
         for metric in self.study.metrics:
@@ -131,16 +131,16 @@ class Table:
             for other, some in rows.groupby("against", sort=False):
                 heading = f"{self.label(self.study.metrics[0])}, less that of {other} (95% intervals)"
                 blocks[heading] = differences(some, "difference", "difference_")
-        return Sheet(self.study.title, self.caption, blocks)
+        return TextTable(self.study.title, self.caption, blocks)
 
     def _paper(self, metric: str) -> pd.Series:
         return self.rows.get(f"paper_{metric}", pd.Series())
 
     def __str__(self) -> str:
-        return str(self.sheet())
+        return str(self.text_table())
 
     def _repr_html_(self) -> str:
-        return self.sheet()._repr_html_()
+        return self.text_table()._repr_html_()
 
 
 def table(study: Study, budget: str, runs: Path) -> Table:

@@ -12,18 +12,19 @@ import keras
 import numpy as np
 import pandas as pd
 
-from rescaps_lib import hardware
 from rescaps_lib.datasets import DATASETS, load_dataset
 from rescaps_lib.datasets.base import Dataset, Supervision
 from rescaps_lib.datasets.clips import in_clips
 from rescaps_lib.decoding import Decoding
 from rescaps_lib.detector import Detector
-from rescaps_lib.errors import InputError, choose
+from rescaps_lib.detector.network import Network
 from rescaps_lib.models import MODELS, build_model, default_options
-from rescaps_lib.network import Network
-from rescaps_lib.progress import say
 from rescaps_lib.recipes import RECIPES, Recipe, for_own_recordings
-from rescaps_lib.records import FORMAT_VERSION, Run, code_version
+from rescaps_lib.records import Run, code_version
+from rescaps_lib.support import hardware
+from rescaps_lib.support.errors import InputError, choose
+from rescaps_lib.support.formats import FORMAT_VERSION
+from rescaps_lib.support.progress import inform
 from rescaps_lib.training.augmentation import augment
 from rescaps_lib.training.checkpoints import claim, locked
 from rescaps_lib.training.epochs import AfterEpoch, run_epochs
@@ -93,7 +94,7 @@ def train(
     window = {"frames": MODELS[model].frames, "bands": dataset.front_end.n_mels}
     options = window | default_options(model) | (donor.options if donor else {}) | (options or {})
     if progress:
-        say("\n".join([_describe(dataset), *dataset.notes]))
+        inform("\n".join([_describe(dataset), *dataset.notes]))
 
     keras.utils.set_random_seed(seed)
     network = Network(build_model(model, len(dataset.classes), precision=precision, **options))
@@ -115,7 +116,7 @@ def train(
     with locked(folder):
         if finished := claim(folder, identity):
             if progress:
-                say("This run has already finished.")
+                inform("This run has already finished.")
             return finished
 
         if labels == "weak":

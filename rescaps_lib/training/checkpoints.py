@@ -15,10 +15,11 @@ import filelock
 import numpy as np
 from numpy.typing import NDArray
 
-from rescaps_lib.errors import InputError
-from rescaps_lib.files import cache_folder, replacing, write_text
-from rescaps_lib.network import Weights
-from rescaps_lib.records import Run, read_arrays, read_json
+from rescaps_lib.detector.network import Weights
+from rescaps_lib.records import Run
+from rescaps_lib.support.errors import InputError
+from rescaps_lib.support.files import cache_folder, replacing, write_text
+from rescaps_lib.support.formats import read_arrays, read_json
 
 
 @contextmanager

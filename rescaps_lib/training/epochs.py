@@ -9,8 +9,8 @@ import numpy as np
 
 from rescaps_lib.datasets.base import Split, Supervision
 from rescaps_lib.detector import Detector
-from rescaps_lib.errors import InputError
-from rescaps_lib.progress import say, with_bar
+from rescaps_lib.support.errors import InputError
+from rescaps_lib.support.progress import inform, with_bar
 from rescaps_lib.training.checkpoints import Checkpoint
 from rescaps_lib.training.examples import draw_batches
 from rescaps_lib.training.steps import Stepper
@@ -37,7 +37,7 @@ def run_epochs(
         for variable, value in zip(stepper.state, done.state, strict=True):
             variable.assign(value)
         if progress:
-            say(f"Resuming after epoch {len(done.history)}.")
+            inform(f"Resuming after epoch {len(done.history)}.")
 
     for epoch in range(len(done.history) + 1, recipe.epochs + 1):
         if recipe.patience and done.best and epoch - next(iter(done.best)) > recipe.patience:
@@ -65,7 +65,7 @@ def run_epochs(
         done.add(row, state, weights, keep=recipe.members, last=recipe.cosine)
         done.save(folder)
         if progress:
-            say(f"{title}: loss {loss:.3f}; validation {_summary(row)}; {seconds:.0f} s")
+            inform(f"{title}: loss {loss:.3f}; validation {_summary(row)}; {seconds:.0f} s")
     return done
 
 

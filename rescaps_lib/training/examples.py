@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rescaps_lib import windows
+from rescaps_lib.annotations.events import timed, to_frames, to_tags
 from rescaps_lib.datasets.base import Dataset, Supervision
-from rescaps_lib.events import timed, to_frames, to_tags
-from rescaps_lib.features import FrontEnd
+from rescaps_lib.features import FrontEnd, windows
 from rescaps_lib.recipes import Recipe
 
 CHUNK = 32  # windows at a time in float32, so that a large data set stays in float16

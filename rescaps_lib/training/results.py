@@ -8,12 +8,12 @@ import pandas as pd
 
 from rescaps_lib.datasets.base import Dataset
 from rescaps_lib.detector import Detector
-from rescaps_lib.evaluation import reported_metrics
 from rescaps_lib.exports import to_tsv
-from rescaps_lib.files import replacing, write_text
+from rescaps_lib.metrics.tuning import reported_metrics
 from rescaps_lib.plots import learning_curves
 from rescaps_lib.recipes import Recipe
 from rescaps_lib.records import Run
+from rescaps_lib.support.files import replacing, write_text
 from rescaps_lib.training.checkpoints import tidy
 from rescaps_lib.training.validation import with_thresholds
 

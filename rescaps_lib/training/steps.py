@@ -9,11 +9,11 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
-from rescaps_lib.errors import choose
-from rescaps_lib.hardware import gpus
+from rescaps_lib.detector.network import Weights, compile_function
 from rescaps_lib.layers.fast_paths import Tensor
-from rescaps_lib.network import Weights, compile_function
 from rescaps_lib.recipes import Recipe
+from rescaps_lib.support.errors import choose
+from rescaps_lib.support.hardware import gpus
 from rescaps_lib.training.examples import Examples
 from rescaps_lib.training.losses import batch_loss
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import keras
 
 from rescaps_lib.detector import Detector
-from rescaps_lib.errors import InputError
+from rescaps_lib.support.errors import InputError
 
 
 def load_donor(start_from: str | Path, model: str) -> Detector:

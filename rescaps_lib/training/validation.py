@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from rescaps_lib.annotations.events import to_tags
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.datasets.base import Split, Supervision
 from rescaps_lib.decoding import tag
 from rescaps_lib.detector import Detector
-from rescaps_lib.evaluation import best_decoding, best_tagging, has_times, segment_cost, strongly_labelled
-from rescaps_lib.events import to_tags
 from rescaps_lib.metrics.counts import segment_counts, tag_counts
+from rescaps_lib.metrics.tuning import best_decoding, best_tagging, has_times, segment_cost, strongly_labelled
 from rescaps_lib.recipes import Recipe
-from rescaps_lib.scores import Scores
 from rescaps_lib.training.examples import frame_targets
 from rescaps_lib.training.losses import LOSSES
 

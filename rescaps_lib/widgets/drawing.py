@@ -9,8 +9,8 @@ from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from rescaps_lib.annotations.events import runs
 from rescaps_lib.audio import resample
-from rescaps_lib.events import runs
 from rescaps_lib.features import FRONT_ENDS
 from rescaps_lib.plots.sound import peaks
 from rescaps_lib.plots.style import COLOURS, FALSE_ALARM, HIT, MISS

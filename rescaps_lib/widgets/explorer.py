@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rescaps_lib.annotations.events import timed, to_frames
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.decoding import RESCAPSNET_DECODING, Decoding, decode
-from rescaps_lib.errors import choose
-from rescaps_lib.events import timed, to_frames
 from rescaps_lib.metrics.counts import segment_counts
-from rescaps_lib.scores import Scores
+from rescaps_lib.support.errors import choose
 from rescaps_lib.widgets import drawing
 from rescaps_lib.widgets.controls import Choice, Control, Slider, asset
 

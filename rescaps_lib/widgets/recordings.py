@@ -12,10 +12,10 @@ import numpy as np
 from IPython.display import Markdown
 from numpy.typing import NDArray
 
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.audio import stream_audio
 from rescaps_lib.decoding import Decoding
-from rescaps_lib.errors import InputError
-from rescaps_lib.scores import Scores
+from rescaps_lib.support.errors import InputError
 from rescaps_lib.widgets.controls import Control, is_static
 from rescaps_lib.widgets.drawing import clock
 from rescaps_lib.widgets.explorer import Excerpt, excerpt_frames, explore

@@ -1,7 +1,7 @@
 import pytest
 
 from rescaps_lib.annotations import match_names, read_events
-from rescaps_lib.errors import InputError
+from rescaps_lib.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

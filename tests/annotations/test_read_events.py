@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rescaps_lib.annotations import cells, read_events
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import event_table, timed
+from rescaps_lib.annotations.events import event_table, timed
+from rescaps_lib.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import typer
 
-from rescaps_lib import audio, limits
+from rescaps_lib import audio
 from rescaps_lib.cli import app
+from rescaps_lib.detector import limits
 from rescaps_lib.models import MODELS, default_options
-from rescaps_lib.records import FORMAT_VERSION
+from rescaps_lib.support.formats import FORMAT_VERSION
 
 PROJECT = Path(__file__).parents[2]
 CLI, API = ((PROJECT / "book" / "reference" / name).read_text("utf-8") for name in ("cli.md", "api.md"))

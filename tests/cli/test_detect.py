@@ -9,11 +9,11 @@ from matplotlib.image import imread
 from typer.testing import CliRunner
 
 from rescaps_lib import InputError, read_events, score
+from rescaps_lib.annotations.events import timed
 from rescaps_lib.cli.detect import detect
 from rescaps_lib.datasets import soundscapes
 from rescaps_lib.decoding import Decoding
 from rescaps_lib.detector import Detector
-from rescaps_lib.events import timed
 from rescaps_lib.exports import read_frame_scores
 
 app = typer.Typer()

@@ -7,10 +7,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.cli.score import score
-from rescaps_lib.errors import InputError
 from rescaps_lib.exports import write_frame_scores
-from rescaps_lib.scores import Scores
+from rescaps_lib.support.errors import InputError
 
 app = typer.Typer()
 app.command()(score)

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rescaps_lib.annotations.events import event_table, timed, to_tags
 from rescaps_lib.datasets.base import Split
 from rescaps_lib.datasets.clips import in_clips
-from rescaps_lib.events import event_table, timed, to_tags
 from tests.toy import toy_dataset
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from rescaps_lib.errors import InputError
 from rescaps_lib.layers import POOLINGS, AttentionPooling, ClipPooling
+from rescaps_lib.support.errors import InputError
 from tests import oracle
 from tests.gradients import assert_matches, normal
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from sed_eval.audio_tag import AudioTaggingMetrics
 from sed_eval.sound_event import SegmentBasedMetrics
 
+from rescaps_lib.annotations.events import event_table
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.decoding import Decoding, decode
-from rescaps_lib.events import event_table
 from rescaps_lib.metrics.counts import segment_counts, tag_counts
-from rescaps_lib.scores import Scores
 
 CLASSES = ("a", "b", "c")
 seconds = st.sampled_from([0, 0, 0.3, 0.7, 1.5])

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import event_table, to_frames
+from rescaps_lib.annotations.events import event_table, to_frames
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.metrics import psds
-from rescaps_lib.scores import Scores
+from rescaps_lib.support.errors import InputError
 
 SETTINGS = {
     "psds1": {"dtc_threshold": 0.7, "gtc_threshold": 0.7},

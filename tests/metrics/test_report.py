@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from sed_eval.sound_event import EventBasedMetrics, SegmentBasedMetrics
 
 from rescaps_lib.annotations import read_events
-from rescaps_lib.errors import InputError
-from rescaps_lib.events import event_table, with_empty_clips
+from rescaps_lib.annotations.events import event_table, with_empty_clips
 from rescaps_lib.metrics import score
+from rescaps_lib.support.errors import InputError
 
 CLASSES = ["cat", "dog"]
 DOG = ("a.wav", 1.0, 3.0, "dog")

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescaps_lib.errors import InputError
 from rescaps_lib.layers import Squash
 from rescaps_lib.models import build_model
 from rescaps_lib.models.anatomy import layers_of
 from rescaps_lib.models.coverage import covered_area, extent, influence
+from rescaps_lib.support.errors import InputError
 
 
 @pytest.fixture(autouse=True)

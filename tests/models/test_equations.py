@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from keras import ops
 
+from rescaps_lib.detector.network import Network
 from rescaps_lib.models import build_model
-from rescaps_lib.network import Network
 from tests import oracle
 from tests.gradients import assert_matches, normal, random_weights, with_weights
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 
 from rescaps_lib import plots
-from rescaps_lib.events import event_table
-from rescaps_lib.scores import Scores
+from rescaps_lib.annotations.events import event_table
+from rescaps_lib.annotations.scores import Scores
 
 
 def test_learning_curves_draw_what_was_measured_and_leave_the_settings_alone():

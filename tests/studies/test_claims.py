@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rescaps_lib.studies import STUDIES, results, scorecard
-from rescaps_lib.studies.claims import beats, deciding, judge
+from rescaps_lib.studies.papers.claims import beats, deciding, verdict_on
 from rescaps_lib.studies.statistics import Difference, seed_margin
 
 GAIN = Difference(0.02, 0.01, 0.03, 0.01, 0.03)
@@ -37,7 +37,7 @@ def test_equal_systems_look_different_over_seeds_one_time_in_twenty(seeds):
 )
 def test_a_gain_is_a_higher_f_or_a_lower_error_rate(study, better, worse, tmp_path):
     def verdict(*systems):
-        return judge(beats("", STUDIES[study], *systems), "paper", tmp_path)["verdict"]
+        return verdict_on(beats("", STUDIES[study], *systems), "paper", tmp_path)["verdict"]
 
     assert verdict(better, worse) == "supported"
     assert verdict(worse, better) == "not supported"

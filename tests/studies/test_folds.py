@@ -7,11 +7,11 @@ import pytest
 
 from rescaps_lib import load_dataset
 from rescaps_lib.studies import STUDIES, results
-from rescaps_lib.studies.evidence import unpack
 from rescaps_lib.studies.folds import dataset_of
 from rescaps_lib.studies.grid import TUT_FOLDS
 from rescaps_lib.studies.running import SHIPPED
 from rescaps_lib.studies.statistics import inner_outcome, read_view
+from rescaps_lib.studies.views import unpack
 
 INNER = STUDIES["beyond-tut-inner"]
 

@@ -10,9 +10,9 @@ from rescaps_lib.features import FRONT_ENDS
 from rescaps_lib.recipes import Recipe
 from rescaps_lib.records import Run
 from rescaps_lib.studies import STUDIES, results, runs_of
-from rescaps_lib.studies.evidence import unpack
 from rescaps_lib.studies.running import KEPT, SHIPPED
 from rescaps_lib.studies.statistics import METRICS, read_view
+from rescaps_lib.studies.views import unpack
 
 FOLDERS = sorted(SHIPPED.glob("*/*/*"))
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from rescaps_lib import studies
-from rescaps_lib.errors import InputError
 from rescaps_lib.studies import running
 from rescaps_lib.studies.grid import Row, Study, Variant
-from tests.datasets.test_published import DESED, names, put, record
+from rescaps_lib.support.errors import InputError
+from tests.datasets.published.test_published import DESED, names, put, record
 
 TINY = Variant("tiny", "mlp", changes={"epochs": 1, "front_end": "capsnet"}, precision="float32", clips=10)
 STUDY = Study("Tiny", "synthetic", 3, (Row("MLP", (TINY,)),), ("segment_f",))

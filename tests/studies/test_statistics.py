@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rescaps_lib.errors import InputError
 from rescaps_lib.studies import STUDIES
 from rescaps_lib.studies.grid import Row
 from rescaps_lib.studies.statistics import Outcome, outcome
+from rescaps_lib.support.errors import InputError
 
 RECORDINGS = 60
 DIFFICULTY = np.random.default_rng(0).uniform(1, 20, (RECORDINGS, 1))

@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from rescaps_lib import plots
-from rescaps_lib.errors import InputError
-from rescaps_lib.studies import STUDIES, claims, results, runs_of, scorecard
+from rescaps_lib.studies import STUDIES, figures, results, runs_of, scorecard
+from rescaps_lib.studies.papers import claims
 from rescaps_lib.studies.running import SHIPPED
+from rescaps_lib.support.errors import InputError
 
 shipped = cache(results)
 
@@ -36,7 +36,7 @@ def test_names_stay_text():
     table = replace(table, rows=table.rows.assign(system=["<b>[red]:dog:", "$\\x$"]))
     assert "<b>[red]:dog:" in str(table)
     assert "&lt;b&gt;[red]:dog:" in table._repr_html_()
-    plots.intervals(table).savefig(io.BytesIO())
+    figures.intervals(table).savefig(io.BytesIO())
 
 
 def test_own_runs_come_first_and_are_counted(tmp_path):
@@ -51,7 +51,7 @@ def test_own_runs_come_first_and_are_counted(tmp_path):
     mixed = [*runs_of("rescaps-table-7", "GCRNN")[:2], runs_of("rescaps-table-5", "With CRAM")[2]]
     expected = np.mean([run.record["metrics"]["segment_f"] for (run,) in mixed])
     assert rows.loc["With CRAM", "segment_f"] == pytest.approx(expected)
-    text = str(claims.sheet(scorecard(runs=tmp_path)))
+    text = str(claims.text_table(scorecard(runs=tmp_path)))
     assert "2 of 6" in text and "Every run is the package's" not in text
 
 
@@ -72,7 +72,7 @@ def test_any_two_systems_can_be_compared():
 
 def test_dots_and_intervals_are_the_tables():
     table = shipped("parallel-table-2").only("MLP", "CRNN", "CRNN, tuned")
-    ours, papers = plots.intervals(table).axes
+    ours, papers = figures.intervals(table).axes
     assert [label.get_text() for label in ours.get_yticklabels()] == ["MLP", "CRNN"]
     dots = np.concatenate([line.get_xydata() for line in ours.lines])
     assert dots[:, 0] == pytest.approx(table.rows["segment_er"])
@@ -86,20 +86,20 @@ def test_dots_and_intervals_are_the_tables():
 
 def test_kernel_maps_have_time_down_and_frequency_across():
     table = shipped("parallel-table-3")
-    ours, tuned, papers = (ax.images[0].get_array() for ax in plots.kernel_maps(table).axes)
+    ours, tuned, papers = (ax.images[0].get_array() for ax in figures.kernel_maps(table).axes)
     errors = table.rows.set_index("system")["segment_er"]
     assert (ours[2, 0], tuned[0, 1], papers[2, 0]) == (errors["7×3"], errors["3×5, tuned"], 0.5712)
 
 
 def test_curves_overlap_lines_and_gains_show_the_records():
     histories = [run.history for (run,) in runs_of("rescaps-figure-6", "GCNN")]
-    loss = plots.validation_curves({"GCNN": histories}, "esc10").axes[1].lines[0].get_ydata()
+    loss = figures.validation_curves({"GCNN": histories}, "esc10").axes[1].lines[0].get_ydata()
     assert loss == pytest.approx(np.mean([history["validation_loss"] for history in histories], axis=0))
 
     overlap = shipped("overlap")
-    lines = {line.get_label(): line.get_ydata() for line in plots.overlap_lines(overlap).axes[0].lines}
+    lines = {line.get_label(): line.get_ydata() for line in figures.overlap_lines(overlap).axes[0].lines}
     assert lines["1 iteration"][2] == overlap.only("1 iteration, 3 at once").rows["segment_f"].item()
 
     card = scorecard()
-    on_tut = plots.gains(card, tuned=True).axes[1].lines[0].get_xdata()
+    on_tut = figures.gains(card, tuned=True).axes[1].lines[0].get_xdata()
     assert on_tut == pytest.approx(card.query("data == 'tut2017'")["tuned_gain"])

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescaps_lib.errors import InputError
+from rescaps_lib.support.errors import InputError
 from rescaps_lib.training.checkpoints import Checkpoint, claim, locked
 from tests.toy import RECIPE, assert_same_run, contents, toy_dataset, train_toy
 

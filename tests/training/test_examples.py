@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rescaps_lib.annotations.events import event_table
 from rescaps_lib.datasets.base import Split
-from rescaps_lib.events import event_table
 from rescaps_lib.features import FRONT_ENDS
 from rescaps_lib.recipes import Recipe
 from rescaps_lib.training.examples import band_statistics, draw_batches, make_examples

@@ -2,11 +2,11 @@ import keras
 import numpy as np
 import pytest
 
-from rescaps_lib.hardware import gpus
 from rescaps_lib.layers import BatchNorm, Dropout, cram_block
 from rescaps_lib.models import build_model
 from rescaps_lib.models.parts import as_image, computing_in, flatten_frames, sigmoid_head
 from rescaps_lib.recipes import Recipe
+from rescaps_lib.support.hardware import gpus
 from rescaps_lib.training.examples import Examples
 from rescaps_lib.training.steps import Stepper
 from tests import oracle

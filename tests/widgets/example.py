@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from rescaps_lib.events import event_table
-from rescaps_lib.scores import Scores
+from rescaps_lib.annotations.events import event_table
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.widgets import explore
 
 

@@ -7,9 +7,9 @@ import soundfile
 from playwright.sync_api import expect
 
 from rescaps_lib import score
+from rescaps_lib.annotations.events import event_table
+from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.decoding import Decoding, decode
-from rescaps_lib.events import event_table
-from rescaps_lib.scores import Scores
 from rescaps_lib.widgets import explore
 from rescaps_lib.widgets.recordings import explore_recording
 from tests.widgets.example import explorer

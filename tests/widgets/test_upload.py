@@ -4,7 +4,7 @@ from io import BytesIO
 import soundfile
 
 from rescaps_lib.datasets import soundscapes
-from rescaps_lib.files import STORED
+from rescaps_lib.support.files import STORED
 from rescaps_lib.widgets import explore_upload
 
 

@@ -1,0 +1,1 @@
+"""Soundscapes that are mixed from single sounds, so that every time in them is known."""

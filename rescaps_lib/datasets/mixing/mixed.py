@@ -1,0 +1,118 @@
+"""The mixer's soundscapes as data sets, with their features cached."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rescaps_lib.annotations.events import event_table
+from rescaps_lib.audio import resample
+from rescaps_lib.datasets.base import Dataset, Split
+from rescaps_lib.datasets.mixing import mixer
+from rescaps_lib.datasets.mixing.mixer import Soundscape, Sources
+from rescaps_lib.datasets.mixing.varied import VariedScene
+from rescaps_lib.features import FrontEnd
+from rescaps_lib.features.cache import cached, on_all_cores
+from rescaps_lib.support.errors import InputError
+
+SIZES = {"train": 2000, "validation": 400, "test": 400}
+VARIED_SIZES = {"train": 4000, "validation": 400, "test": 400}
+MOST_CLIPS = 100_000  # 3 GB of ResCapsnet's features
+MOST_AT_ONCE = 4
+CLIPS_PER_POLYPHONY = 150
+
+
+@dataclass(frozen=True)
+class Scenes(Sequence[Soundscape]):
+    """A list of soundscapes that makes each one when it is asked for."""
+
+    make: Callable[[int], Soundscape | VariedScene]
+    numbers: range
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self.numbers[index]
+        return Scenes(self.make, chosen) if isinstance(chosen, range) else self.make(chosen)
+
+
+def scenes(sources: Sources, split: str, count: int) -> Scenes:
+    """The first ``count`` soundscapes of a split."""
+    return Scenes(lambda number: mixer.scene(sources, split, number), range(count))
+
+
+def load(sources: Sources, front_end: FrontEnd, clips: int | None = None) -> Dataset:
+    """``clips`` soundscapes to train on, and a fifth as many (400 at most) each for validation and test."""
+    clips = SIZES["train"] if clips is None else clips
+    if not isinstance(clips, int | np.integer) or not 1 <= clips <= MOST_CLIPS:
+        raise InputError(f"clips must be a whole number from 1 to {MOST_CLIPS:,}, not {clips!r}.")
+    sizes = {split: min(max(int(clips) // 5, 1), size) for split, size in SIZES.items()} | {
+        "train": int(clips)
+    }
+    train, validation, test = (
+        _split(sources, split, scenes(sources, split, size), front_end) for split, size in sizes.items()
+    )
+    # Of the recipe, not of the mixed samples, whose last bits differ from machine to machine.
+    digest = hashlib.sha256(json.dumps([sources.digest, mixer.VERSION, sizes]).encode()).hexdigest()
+    return Dataset(sources.name, sources.classes, front_end, train, validation, test, digest, "weak")
+
+
+def load_varied(name: str, sources: Sources, front_end: FrontEnd) -> Dataset:
+    """The soundscapes of ``varied``, to be learned from with their events' times."""
+    train, validation, test = (
+        _split(
+            sources, f"varied-{split}", Scenes(partial(VariedScene, sources, split), range(size)), front_end
+        )
+        for split, size in VARIED_SIZES.items()
+    )
+    digest = hashlib.sha256(
+        json.dumps([name, sources.digest, mixer.VERSION, VARIED_SIZES]).encode()
+    ).hexdigest()
+    return Dataset(name, sources.classes, front_end, train, validation, test, digest, "strong")
+
+
+def overlap(sources: Sources, front_end: FrontEnd) -> Split:
+    """Test soundscapes with one event, then with two at once, and so on."""
+
+    def make(index: int) -> Soundscape:
+        others, number = divmod(index, CLIPS_PER_POLYPHONY)
+        return mixer.overlap_scene(sources, 1 + others, number)
+
+    return _split(sources, "overlap", Scenes(make, range(MOST_AT_ONCE * CLIPS_PER_POLYPHONY)), front_end)
+
+
+def _split(sources: Sources, name: str, clips: Scenes, front_end: FrontEnd) -> Split:
+    shape = (
+        len(clips),
+        max(1, mixer.SECONDS * front_end.sample_rate // front_end.hop_length),
+        front_end.n_mels,
+    )
+
+    def mix() -> memoryview:
+        features = np.empty(shape, np.float16)
+
+        def fill(index: int) -> None:
+            blocks = resample([clips[index].samples], mixer.SAMPLE_RATE, front_end.sample_rate)
+            features[index] = np.concatenate(list(front_end.stream(blocks)))
+
+        on_all_cores(fill, range(len(clips)))
+        return features.data
+
+    def label() -> bytes:
+        return json.dumps([row for clip in clips for row in clip.rows]).encode()
+
+    key = (sources.digest, mixer.VERSION, name, len(clips))
+    features = np.frombuffer(cached((*key, front_end), mix), np.float16).reshape(shape)
+    labels = event_table(json.loads(bytes(cached(key, label))))
+    return Split(
+        filenames=tuple(labels["filename"].unique()),  # every scene has a row
+        features=features,  # type: ignore[arg-type]
+        durations=np.full(len(clips), float(mixer.SECONDS)),
+        labels=labels,
+        strong=np.ones(len(clips), bool),
+    )

@@ -1,0 +1,81 @@
+"""Judging scores against a split's labels: to choose epochs and thresholds, and for the record."""
+
+from dataclasses import replace
+from itertools import compress, product
+
+import numpy as np
+import pandas as pd
+
+from rescaps_lib.annotations.events import timed, to_tags
+from rescaps_lib.annotations.scores import Scores
+from rescaps_lib.datasets.base import Split
+from rescaps_lib.decoding import Decoding, best_tag_thresholds, decode
+from rescaps_lib.metrics import score
+from rescaps_lib.metrics.counts import Counts, segment_counts
+
+THRESHOLDS = np.arange(1, 20) / 20
+MEDIAN_SECONDS = (0.0, 0.5, 1.0, 2.0)
+FILL_GAP_SECONDS = (0.0, 0.5, 1.0, 2.0)
+ENOUGH_SEGMENTS = 400  # of events, for a validation split to choose τ₂ freely
+
+
+def has_times(split: Split) -> bool:
+    """Whether any event in the split has an onset and an offset."""
+    return not timed(split.labels).empty
+
+
+def strongly_labelled(scores: Scores, split: Split) -> Scores:
+    """The scores of those recordings whose events' times are known."""
+    return replace(
+        scores,
+        filenames=tuple(compress(scores.filenames, split.strong)),
+        frames=tuple(compress(scores.frames, split.strong)),
+        durations=scores.durations[split.strong],
+        clips=scores.clips[split.strong],
+    )
+
+
+def segment_cost(counts: Counts) -> np.ndarray:
+    """ER − F, the less the better. ER alone would prefer saying nothing to a weak attempt."""
+    return counts.error_rate - counts.f
+
+
+def best_tagging(scores: Scores, split: Split) -> tuple[float, ...]:
+    """The τ₁ of each class that a validation split chooses."""
+    return best_tag_thresholds(scores.clips, to_tags(split.labels, scores.filenames, scores.classes))
+
+
+def best_decoding(scores: Scores, split: Split) -> Decoding:
+    """The τ₂, median filter and gap filling that cost least on a validation split.
+
+    A tie goes to the lighter smoothing. Without times to go by, the result is a plain threshold of 0.5.
+    """
+    if not has_times(split):
+        return Decoding()
+    scores = strongly_labelled(scores, split)
+    tried = [Decoding(0.5, median, gap) for median, gap in product(MEDIAN_SECONDS, FILL_GAP_SECONDS)]
+    counts = [segment_counts(scores, split.labels, one, THRESHOLDS) for one in tried]
+    # A handful of segments would pick a wild τ₂ by luck, so on a small split a step from 0.5 has a price.
+    segments = max((counts[0].hits[0] + counts[0].misses[0]).sum(), 1)
+    price = 25 * max(1 / segments - 1 / ENOUGH_SEGMENTS, 0) * np.abs(THRESHOLDS - 0.5)
+    costs = np.array([segment_cost(one) + price for one in counts])
+    best = costs.min(axis=1).argmin()
+    tied = THRESHOLDS[costs[best] == costs[best].min()]
+    return replace(tried[best], threshold=float(tied[len(tied) // 2]))
+
+
+def reported_metrics(
+    scores: Scores, tags: pd.DataFrame, decoding: Decoding, split: Split
+) -> dict[str, float]:
+    """``sed_eval``'s scores: tagging on every recording, the rest on those with times."""
+
+    def judged(some: Scores, reference: pd.DataFrame, estimate: pd.DataFrame) -> dict[str, float]:
+        durations = dict(zip(some.filenames, some.durations, strict=True))
+        reference = reference[reference["filename"].isin(some.filenames)]
+        return score(reference, estimate, durations=durations, classes=some.classes).overall
+
+    metrics = {}
+    if has_times(split):
+        strong = strongly_labelled(scores, split)
+        metrics = judged(strong, split.labels, decode(strong, decoding))
+    return metrics | judged(scores, split.labels.assign(onset=np.nan, offset=np.nan), tags)

@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rescaps_lib.annotations.events import event_table
+from rescaps_lib.annotations.scores import Scores
+from rescaps_lib.datasets.base import Split
+from rescaps_lib.decoding import Decoding
+from rescaps_lib.metrics.tuning import best_decoding, reported_metrics
+
+NAMES, DURATIONS = ("timed.wav", "tagged.wav"), np.full(2, 10.0)
+LABELS = event_table([("timed.wav", 2, 7, "dog"), ("tagged.wav", None, None, "dog")])
+SPLIT = Split(NAMES, (), DURATIONS, LABELS, np.array([True, False]))
+
+
+def scores_of(*seconds):
+    """Four frames a second. The recording without times is loud throughout."""
+    frames = np.repeat(np.float32(seconds), 4)[:, None]
+    return Scores(NAMES, ("dog",), 0.25, DURATIONS, (frames, 0 * frames + 0.72), np.ones((2, 1), np.float32))
+
+
+def test_the_threshold_is_midway_and_nothing_is_smoothed_without_need(monkeypatch):
+    monkeypatch.setattr("rescaps_lib.metrics.tuning.ENOUGH_SEGMENTS", 5)
+    assert best_decoding(scores_of(*[0.62] * 2, *[0.77] * 5, *[0.62] * 3), SPLIT) == Decoding(0.7)
+
+
+def test_a_gap_that_costs_is_filled():
+    assert best_decoding(scores_of(0, 0, 1, 1, 0, 1, 1, 0, 0, 0), SPLIT) == Decoding(0.5, fill_gap_seconds=1)
+
+
+def test_without_times_there_is_a_plain_threshold_and_only_tagging():
+    split, scores = replace(SPLIT, labels=LABELS[1:], strong=np.zeros(2, bool)), scores_of(*[1] * 10)
+    assert best_decoding(scores, split) == Decoding()
+    assert {name.split("_")[0] for name in reported_metrics(scores, LABELS[1:], Decoding(), split)} == {
+        "tagging"
+    }
+
+
+def test_tags_are_judged_on_all_recordings_and_segments_on_those_with_times():
+    metrics = reported_metrics(scores_of(0, 0, 1, 1, 1, 0, 0, 0, 0, 1), LABELS[1:], Decoding(), SPLIT)
+    expected = {"tagging_f": 2 / 3, "segment_precision": 3 / 4, "segment_recall": 3 / 5, "segment_er": 3 / 5}
+    assert {name: metrics[name] for name in expected} == pytest.approx(expected)
+
+
+def test_a_handful_of_validation_segments_cannot_pick_a_wild_threshold():
+    def chosen(clips):
+        # One false alarm in every 17 segments stops at 0.9, just under the true events' scores.
+        frames = np.array([[0.99]] * 16 + [[0.9]] + [[0.0]] * 3, np.float32)
+        names, durations = tuple(map(str, range(clips))), np.full(clips, 20.0)
+        labels = event_table((name, 0.0, 16.0, "dog") for name in names)
+        scores = Scores(names, ("dog",), 1.0, durations, (frames,) * clips, np.ones((clips, 1), np.float32))
+        return best_decoding(scores, Split(names, [], durations, labels, np.ones(clips, bool))).threshold
+
+    assert (chosen(1), chosen(30)) == (0.5, 0.95)
