@@ -20,7 +20,7 @@ def test_long_recordings_with_times_become_clips_with_their_own_events():
     split = Split(("long", "weak", "short"), features, durations, event_table(rows), strong)
     dataset = in_clips(replace(toy_dataset(), train=split, validation=split, test=split), window=20)
 
-    assert dataset.test is split
+    assert dataset.test.features is features
     for clips in (dataset.train, dataset.validation):
         assert clips.durations.tolist() == [10, 10, 10, 2.5, 32.5, 19.75]
         assert clips.strong.tolist() == [True] * 4 + [False, True]

@@ -115,4 +115,5 @@ def _split(sources: Sources, name: str, clips: Scenes, front_end: FrontEnd) -> S
         durations=np.full(len(clips), float(mixer.SECONDS)),
         labels=labels,
         strong=np.ones(len(clips), bool),
+        front_end=front_end,
     )
