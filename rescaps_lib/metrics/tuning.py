@@ -1,10 +1,12 @@
 """Judging scores against a split's labels: to choose epochs and thresholds, and for the record."""
 
+import math
 from dataclasses import replace
 from itertools import compress, product
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from rescaps_lib.annotations.events import timed, to_tags
 from rescaps_lib.annotations.scores import Scores
@@ -13,7 +15,14 @@ from rescaps_lib.decoding import Decoding, best_tag_thresholds, decode
 from rescaps_lib.metrics import score
 from rescaps_lib.metrics.counts import Counts, segment_counts
 
-THRESHOLDS = np.arange(1, 20) / 20
+
+def _rounded(threshold: float) -> float:
+    """To two significant digits of its distance from 0 or 1, so that it reads as 0.62 or 0.99945."""
+    return round(threshold, 1 - math.floor(math.log10(min(threshold, 1 - threshold))))
+
+
+# A confident network's scores crowd against 0 and 1, so τ₂ is tried in even steps of its log-odds.
+THRESHOLDS = np.array([_rounded(threshold) for threshold in expit(np.arange(-40, 57) / 4).tolist()])
 MEDIAN_SECONDS = (0.0, 0.5, 1.0, 2.0)
 FILL_GAP_SECONDS = (0.0, 0.5, 1.0, 2.0)
 ENOUGH_SEGMENTS = 400  # of events, for a validation split to choose τ₂ freely
@@ -57,11 +66,16 @@ def best_decoding(scores: Scores, split: Split) -> Decoding:
     counts = [segment_counts(scores, split.labels, one, THRESHOLDS) for one in tried]
     # A handful of segments would pick a wild τ₂ by luck, so on a small split a step from 0.5 has a price.
     segments = max((counts[0].hits[0] + counts[0].misses[0]).sum(), 1)
-    price = 25 * max(1 / segments - 1 / ENOUGH_SEGMENTS, 0) * np.abs(THRESHOLDS - 0.5)
+    price = 6 * max(1 / segments - 1 / ENOUGH_SEGMENTS, 0) * np.abs(logit(THRESHOLDS))
     costs = np.array([segment_cost(one) + price for one in counts])
     best = costs.min(axis=1).argmin()
     tied = THRESHOLDS[costs[best] == costs[best].min()]
     return replace(tried[best], threshold=float(tied[len(tied) // 2]))
+
+
+def is_at_grid_end(threshold: float) -> bool:
+    """Whether a chosen τ₂ is the lowest or the highest that is tried, so that a better one may lie beyond."""
+    return not THRESHOLDS[0] < threshold < THRESHOLDS[-1]
 
 
 def reported_metrics(

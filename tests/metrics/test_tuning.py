@@ -7,7 +7,7 @@ from rescaps_lib.annotations.events import event_table
 from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.datasets.base import Split
 from rescaps_lib.decoding import Decoding
-from rescaps_lib.metrics.tuning import best_decoding, reported_metrics
+from rescaps_lib.metrics.tuning import THRESHOLDS, best_decoding, is_at_grid_end, reported_metrics
 
 NAMES, DURATIONS = ("timed.wav", "tagged.wav"), np.full(2, 10.0)
 LABELS = event_table([("timed.wav", 2, 7, "dog"), ("tagged.wav", None, None, "dog")])
@@ -22,7 +22,7 @@ def scores_of(*seconds):
 
 def test_the_threshold_is_midway_and_nothing_is_smoothed_without_need(monkeypatch):
     monkeypatch.setattr("rescaps_lib.metrics.tuning.ENOUGH_SEGMENTS", 5)
-    assert best_decoding(scores_of(*[0.62] * 2, *[0.77] * 5, *[0.62] * 3), SPLIT) == Decoding(0.7)
+    assert best_decoding(scores_of(*[0.62] * 2, *[0.77] * 5, *[0.62] * 3), SPLIT) == Decoding(0.73)
 
 
 def test_a_gap_that_costs_is_filled():
@@ -52,4 +52,16 @@ def test_a_handful_of_validation_segments_cannot_pick_a_wild_threshold():
         scores = Scores(names, ("dog",), 1.0, durations, (frames,) * clips, np.ones((clips, 1), np.float32))
         return best_decoding(scores, Split(names, [], durations, labels, np.ones(clips, bool))).threshold
 
-    assert (chosen(1), chosen(30)) == (0.5, 0.95)
+    assert (chosen(1), chosen(30)) == (0.5, 0.971)
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.9995, 0.99995), (0.0002, 0.002)])
+def test_scores_that_crowd_against_0_or_1_are_still_told_apart(monkeypatch, low, high):
+    monkeypatch.setattr("rescaps_lib.metrics.tuning.ENOUGH_SEGMENTS", 5)
+    threshold = best_decoding(scores_of(*[low] * 2, *[high] * 5, *[low] * 3), SPLIT).threshold
+    assert low < threshold <= high and not is_at_grid_end(threshold)
+
+
+def test_the_grid_has_distinct_values_in_float32_and_its_ends_are_flagged():
+    assert np.all(np.diff(THRESHOLDS.astype(np.float32)) > 0) and 0.5 in THRESHOLDS
+    assert [is_at_grid_end(one) for one in THRESHOLDS] == [True, *[False] * (len(THRESHOLDS) - 2), True]
