@@ -1,11 +1,12 @@
 """From scores to tags and events: τ₁, τ₂, median filters, gap filling and short-run removal."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
 
 from rescaps_lib.annotations.events import event_rows, event_table, seconds_to_frames
 from rescaps_lib.annotations.scores import Scores
@@ -42,7 +43,7 @@ RESCAPSNET_DECODING = Decoding(threshold=0.4, fill_gap_seconds=3.32, drop_run_se
 
 # Each step works along the first axis. It takes booleans, or unsigned "levels" that count how many
 # thresholds each score reaches: then one call does the step for all of those thresholds.
-Active = TypeVar("Active", bound=NDArray[Any])
+Active = NDArray[Any]
 
 
 def median_filter(active: Active, length: int) -> Active:
@@ -50,39 +51,33 @@ def median_filter(active: Active, length: int) -> Active:
     if length <= 1:
         return active
     half = length // 2
-    padded = active[np.arange(-half, len(active) + half).clip(0, len(active) - 1)] * np.uint8(1)
-    median = np.zeros(active.shape, padded.dtype)
-    for bit in reversed(range(int(active.max()).bit_length())):  # a binary search for the median level
-        trial = median | (1 << bit)
-        votes = np.zeros(active.shape, np.min_scalar_type(length + 1))
-        for shift in range(2 * half + 1):
-            votes += (padded[shift : shift + len(active)] >= trial).view(np.uint8)
-        median = np.maximum(median, trial * (votes > half))
-    return cast(Active, median.astype(active.dtype))
+    padded = np.moveaxis(_pad(active, half, "edge"), 0, -1)
+    # SciPy's median is many times as quick on a single row, so the classes are laid end to end.
+    medians = ndimage.median_filter(padded.ravel(), 2 * half + 1).reshape(padded.shape)
+    return np.moveaxis(medians, -1, 0)[half:-half]
 
 
 def drop_short_runs(active: Active, longest: int) -> Active:
     """Remove each run of at most ``longest`` active frames: an erosion, then a dilation."""
-    return _there_and_back(active, longest, np.minimum, np.maximum)
+    if not longest:
+        return active
+    return ndimage.grey_opening(active, _along_frames(active, longest + 1), mode="constant")
 
 
 def fill_gaps(active: Active, longest: int) -> Active:
     """Fill each gap of at most ``longest`` frames between active frames: a dilation, then an erosion."""
-    return _there_and_back(active, longest, np.maximum, np.minimum)
+    if not longest:
+        return active
+    padded = _pad(active, longest, "constant")  # so that the silence at each end is too long to fill
+    return ndimage.grey_closing(padded, _along_frames(active, longest + 1))[longest:-longest]
 
 
-def _there_and_back(active: Active, longest: int, there: np.ufunc, back: np.ufunc) -> Active:
-    """Slide a window of ``longest + 1`` frames twice, with silence before and after the recording."""
-    longest = min(longest, len(active))
-    silence = np.zeros((longest, *active.shape[1:]), active.dtype)
-    result = np.concatenate([silence, active, silence])
-    for combine in (there, back):
-        width = 1
-        while width <= longest:  # two windows make one of up to twice the width
-            step = min(width, longest + 1 - width)
-            result = combine(result[:-step], result[step:])
-            width += step
-    return cast(Active, result)
+def _pad(active: Active, frames: int, mode: Any) -> Active:
+    return np.pad(active, [(frames, frames)] + [(0, 0)] * (active.ndim - 1), mode)
+
+
+def _along_frames(active: Active, length: int) -> tuple[int, ...]:
+    return (length,) + (1,) * (active.ndim - 1)
 
 
 def smooth(active: Active, decoding: Decoding, frame_seconds: float) -> Active:

@@ -117,9 +117,7 @@ def segment_counts(
     substitutions = np.zeros(hits.shape[:-1], np.int32)
     for (_, duration), clips in _clips_of_equal_length(scores).items():
         frames = np.stack([scores.frames[clip] for clip in clips], axis=1)
-        levels = np.zeros(frames.shape, level_type)
-        for threshold in ladder:
-            levels += (frames >= threshold).view(np.uint8)
+        levels = np.searchsorted(ladder, frames, side="right").astype(level_type)
         levels = _pool_segments(
             smooth(levels, decoding, scores.frame_seconds), scores.frame_seconds, duration
         )

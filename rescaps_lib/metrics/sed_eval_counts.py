@@ -5,7 +5,6 @@ since its ratios are NaN or huge in the corner cases. It is imported late, becau
 """
 
 import math
-import sys
 import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -14,6 +13,8 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from rescaps_lib.annotations.events import timed
 from rescaps_lib.metrics.counts import Counts
@@ -91,9 +92,9 @@ def _count_mixes(mixes: Counter[Mix], classes: Sequence[str]) -> Counts:
 
 
 def count_events(reference: pd.DataFrame, estimate: pd.DataFrame, classes: Sequence[str]) -> Counts:
-    """Count events by ``sed_eval``'s collars and optimal matching. Substitutions are not counted.
+    """Count events by ``sed_eval``'s collars and an optimal matching. Substitutions are not counted.
 
-    It would compare every pair of events in a file. Here it sees only those that start close together.
+    ``sed_eval`` would compare every pair of events in a file. Here it sees only those that start together.
     """
     from sed_eval.sound_event import EventBasedMetrics
 
@@ -103,8 +104,8 @@ def count_events(reference: pd.DataFrame, estimate: pd.DataFrame, classes: Seque
     for filename, label in true.keys() & predicted.keys():
         detections = predicted[filename, label]
         onsets = [detection["onset"] for detection in detections]
-        fits = {}
-        for index, event in enumerate(true[filename, label]):
+        fits = []
+        for event in true[filename, label]:
             near = range(
                 bisect_left(onsets, event["onset"] - collar), bisect_right(onsets, event["onset"] + collar)
             )
@@ -113,12 +114,14 @@ def count_events(reference: pd.DataFrame, estimate: pd.DataFrame, classes: Seque
                     f"In {filename!r}, {len(near):,} detections of {label!r} start within "
                     f"{COLLAR_SECONDS} s of one event. The limit is {MOST_RIVALS:,}."
                 )
-            fits[index] = [
-                k
-                for k in near
-                if EventBasedMetrics.validate_offset(event, detections[k], collar, COLLAR_SHARE)
-            ]
-        hits[label] += _most_pairs(fits)
+            fits.append(
+                [
+                    k
+                    for k in near
+                    if EventBasedMetrics.validate_offset(event, detections[k], collar, COLLAR_SHARE)
+                ]
+            )
+        hits[label] += _most_pairs(fits, len(detections))
     n_hits, n_true, n_predicted = (
         np.array([[counter[label] for label in classes]], int)
         for counter in (hits, *(Counter(timed(events)["event_label"]) for events in (reference, estimate)))
@@ -126,16 +129,12 @@ def count_events(reference: pd.DataFrame, estimate: pd.DataFrame, classes: Seque
     return Counts(n_hits, n_predicted - n_hits, n_true - n_hits, np.zeros(1, int))
 
 
-def _most_pairs(fits: dict[int, list[int]]) -> int:
+def _most_pairs(fits: list[list[int]], n_detections: int) -> int:
     """How many events can each have a detection of their own, among those that fit them."""
-    from sed_eval.util import bipartite_match
-
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + len(fits))  # it recurses once for each event in a chain of rivals
-    try:
-        return len(bipartite_match(fits))
-    finally:
-        sys.setrecursionlimit(limit)
+    columns = np.array([k for row in fits for k in row], np.int32)
+    row_starts = np.cumsum([0, *map(len, fits)], dtype=np.int32)
+    graph = csr_array((np.ones(len(columns)), columns, row_starts), shape=(len(fits), n_detections))
+    return int(np.sum(maximum_bipartite_matching(graph) >= 0))
 
 
 def _by_recording_and_class(events: pd.DataFrame) -> dict[tuple[str, str], list[dict[str, int]]]:

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from rescaps_lib.features import FRONT_ENDS, cache
+from rescaps_lib.features import FRONT_ENDS
+from rescaps_lib.features import cache as feature_cache
 from rescaps_lib.features.cache import cached, file_features, on_all_cores
 from rescaps_lib.support.errors import InputError
 
@@ -56,7 +57,7 @@ def test_a_bad_file_is_named_and_stops_no_other(tmp_path):
 def test_the_same_content_under_another_name_is_not_decoded_again(tmp_path, monkeypatch):
     write(tmp_path / "a.wav")
     first = features(tmp_path / "a.wav")
-    monkeypatch.delattr(cache, "stream_audio")
+    monkeypatch.delattr(feature_cache, "stream_audio")
     np.testing.assert_array_equal(features(shutil.copy(tmp_path / "a.wav", tmp_path / "b.wav")), first)
 
 
@@ -67,16 +68,16 @@ def test_other_settings_get_other_features(tmp_path):
 
 
 def test_an_untouched_file_is_not_even_opened(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(feature_cache, "SETTLED_SECONDS", 0)
     write(tmp_path / "a.wav")
     first = features(tmp_path / "a.wav")
-    monkeypatch.delattr(cache, "open_audio")
+    monkeypatch.delattr(feature_cache, "open_audio")
     np.testing.assert_array_equal(features(tmp_path / "a.wav"), first)
 
 
 @pytest.mark.parametrize("settled_seconds", [0, 2])
 def test_new_content_with_the_old_size_and_date_is_noticed(tmp_path, monkeypatch, settled_seconds):
-    monkeypatch.setattr(cache, "SETTLED_SECONDS", settled_seconds)
+    monkeypatch.setattr(feature_cache, "SETTLED_SECONDS", settled_seconds)
     path = tmp_path / "a.wav"
     write(path)
     features(path)
