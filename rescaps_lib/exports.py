@@ -35,7 +35,9 @@ RAVEN_COLUMNS = (
     "Annotation",
 )
 # A header that starts with the times, then a row of numbers whose last, unlike a label, is no integer.
-FRAME_TABLE = re.compile(rb"onset\toffset\t.*\n[-+\d.e\t]*[.e][-+\d]+\r?$", re.MULTILINE)
+FRAME_TABLE = re.compile(
+    rb'onset\toffset(?:\t(?:(?:"[^"]*+")++|[^\t\n]*+))++\r?\n[-+\d.e\t]*[.e][-+\d]+\r?$', re.M
+)
 TIME_TOLERANCE = 2e-3  # other tools round frame times to the millisecond
 
 
@@ -114,7 +116,7 @@ def frame_tables(path: Path) -> list[Path]:
     found = []
     for file in label_files(path) if path.is_dir() else filter(Path.is_file, [path]):
         with file.open("rb") as opened:
-            if FRAME_TABLE.match(opened.readline(1 << 20) + opened.readline(1 << 20)):
+            if FRAME_TABLE.match(opened.read(1 << 20)):
                 found.append(file)
     return found
 

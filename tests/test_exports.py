@@ -15,7 +15,10 @@ from rescaps_lib.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*look alike")
 
-text = st.text("a1 ,;\t\"'=+-@(\\é老", min_size=1).map(str.strip).filter(bool) | st.just("NA")
+text = st.one_of(
+    *(st.text(f"a1 ,;{gap}\"'=+-@(\\é老", min_size=1).map(str.strip).filter(bool) for gap in "\t\n"),
+    st.sampled_from(["NA", "nocall", "a\nstart,end", "a\nfile"]),
+)
 spans = st.tuples(st.floats(0, 36_000), st.floats(1e-6, 100)).map(lambda pair: (pair[0], sum(pair)))
 
 
@@ -87,7 +90,7 @@ def some_scores(classes=("dog", "cat"), frame_seconds=1 / 3):
 
 
 @pytest.mark.parametrize("frame_seconds", [0.02, 1 / 3, 0.33206])
-@pytest.mark.parametrize("classes", [("dog",), ("=1", "a\tb", "onset", "NA", "é")])
+@pytest.mark.parametrize("classes", [("dog",), ("=1", "a\tb", "a\nb", "onset", "NA", "é")])
 def test_frame_scores_read_back(tmp_path, classes, frame_seconds):
     scores = some_scores(classes, frame_seconds)
     exports.write_frame_scores(scores, tmp_path)

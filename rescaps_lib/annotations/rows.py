@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rescaps_lib.annotations.cells import LineError, Row, to_seconds, unprotect
-from rescaps_lib.annotations.columns import Table
+from rescaps_lib.annotations.columns import BIRDNET_LABEL, Table
 from rescaps_lib.annotations.names import is_audio_name
 
 UNLABELLED = "unlabelled"
@@ -15,6 +15,7 @@ MOST_SECONDS = 1_000_000
 NO_TIME = {"", "na", "nan", "n/a", "null", "none"}
 THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 YOUTUBE_SPAN = re.compile(r"_(\d+\.\d+)_(\d+\.\d+)(\.[a-z]\w+)?$")
+PRESENCE = re.compile(r"(?P<yes>1(\.0)?|y(es)?|t(rue)?|present)|0(\.0)?|no?|f(alse)?|absent", re.IGNORECASE)
 
 REVERSED = "the offset is before the onset, so the row counts only as a tag"
 Problems = dict[str, list[int]]  # the lines that have each problem
@@ -46,12 +47,8 @@ def read_entries(table: Table, recording: str) -> tuple[list[Entry], Problems]:
             problems[REVERSED][0],
             "most offsets are before their onsets. Are the columns swapped, or is one a duration?",
         )
-    return list(entries), problems
-
-
-def _cell(row: Row, table: Table, role: str) -> str:
-    place = table.columns.get(role, len(row.cells))
-    return row.cells[place] if place < len(row.cells) else ""
+    labelled = {entry.filename for entry in entries if entry.label}
+    return [entry for entry in entries if entry.label or entry.filename not in labelled], problems
 
 
 def _entries(row: Row, table: Table, recording: str, problems: Problems) -> Iterator[Entry]:
@@ -60,15 +57,21 @@ def _entries(row: Row, table: Table, recording: str, problems: Problems) -> Iter
         raise LineError(
             line, f"there are more than {table.width} cells. Put quotes round text that holds the separator."
         )
-    filename = unprotect(_cell(row, table, "filename")) if "filename" in columns else recording
-    label = unicodedata.normalize("NFC", unprotect(_cell(row, table, "label"))).replace("\xa0", " ")
-    start, end = _cell(row, table, "onset"), _cell(row, table, "offset")
+    filename = unprotect(table.cell(row, "filename")) if "filename" in columns else recording
+    label = unicodedata.normalize("NFC", unprotect(table.cell(row, "label"))).replace("\xa0", " ")
+    start, end = table.cell(row, "onset"), table.cell(row, "offset")
     if not filename:
         raise LineError(line, "the file name is missing.")
+    if _says_absent(row, table):
+        yield Entry(filename, None, None, None)
+        return
+    if "label" not in columns:  # a lone column of yes and no is about one class
+        label = table.name("present")
 
     if start.lower() in NO_TIME and end.lower() in NO_TIME:
         if label and label != start:  # R writes NA in every blank cell of a clip with no events
-            for tag in re.split("[,;]", label) if table.lists_labels else [label]:
+            is_plural = table.is_named("label", ".*(labels|tags|classes)")  # as DESED's event_labels
+            for tag in re.split("[,;]", label) if is_plural else [label]:
                 yield Entry(filename, None, None, tag.strip() or None)
         elif len(row.cells) == 1 < table.width and not is_audio_name(filename):
             raise LineError(line, f"{row.cells[0][:40]!r} is neither an event nor an audio file's name.")
@@ -80,9 +83,9 @@ def _entries(row: Row, table: Table, recording: str, problems: Problems) -> Iter
     if "offset" in columns:
         offset = to_seconds(end, line)
     else:
-        offset = round(onset + to_seconds(_cell(row, table, "duration"), line), 9)
+        offset = round(onset + to_seconds(table.cell(row, "duration"), line), 9)
     if "file_offset" in columns and "filename" in columns:  # Raven's times run on from file to file
-        in_file = to_seconds(_cell(row, table, "file_offset"), line)
+        in_file = to_seconds(table.cell(row, "file_offset"), line)
         onset, offset = in_file, round(in_file + offset - onset, 9)
     is_list_of_files = "filename" in columns and "selection" not in columns
     if is_list_of_files and onset == offset == 0:  # DCASE's tag without an event
@@ -93,6 +96,16 @@ def _entries(row: Row, table: Table, recording: str, problems: Problems) -> Iter
             raise LineError(line, "there are times but no label.")
         problems[f"the label is empty, and is read as {UNLABELLED!r}"].append(line)
     yield Entry(filename, onset, offset, label or UNLABELLED)
+
+
+def _says_absent(row: Row, table: Table) -> bool:
+    """Whether a row records that nothing was heard: by a column of yes and no, or as BirdNET does."""
+    if "present" not in table.columns:
+        return table.cell(row, "label") == "nocall" and table.is_named("label", BIRDNET_LABEL)
+    answer = table.cell(row, "present")
+    if not (yes_or_no := PRESENCE.fullmatch(answer)):
+        raise LineError(row.line, f"{table.name('present')!r} must be 1 or 0, not {answer[:40]!r}.")
+    return not yes_or_no["yes"]
 
 
 def _repaired(entry: Entry, line: int, problems: Problems) -> Entry:
@@ -111,7 +124,7 @@ def _repaired(entry: Entry, line: int, problems: Problems) -> Entry:
 
 def _check_decimal_marks(table: Table) -> None:
     """Refuse 1,234 and 1.234 where the file's other times suggest that they mean thousands."""
-    times = [(row.line, _cell(row, table, role)) for row in table.rows for role in ("onset", "offset")]
+    times = [(row.line, table.cell(row, role)) for row in table.rows for role in ("onset", "offset")]
     commas, points = ([(line, cell) for line, cell in times if mark in cell] for mark in ",.")
     # Semicolons are the sign of a decimal comma. Elsewhere it is doubtful among whole numbers too.
     mostly_whole = table.delimiter != ";" and len(commas) <= len(times) / 2
@@ -125,14 +138,14 @@ def _one_view_of_each_selection(table: Table) -> list[Row]:
     """Raven lists a selection once for each view, and may label only one of them."""
     if "file_offset" not in table.columns and "onset" in table.columns:
         for row in table.rows:
-            if _cell(row, table, "filename") != _cell(table.rows[0], table, "filename"):
+            if table.cell(row, "filename") != table.cell(table.rows[0], "filename"):
                 raise LineError(
                     row.line, "a Raven table over several files needs the File Offset (s) column."
                 )
     chosen: dict[tuple[str, ...], Row] = {}
     for row in table.rows:
-        key = tuple(_cell(row, table, role) for role in ("selection", "filename", "onset", "offset"))
-        if key not in chosen or not _cell(chosen[key], table, "label"):
+        key = tuple(table.cell(row, role) for role in ("selection", "filename", "onset", "offset"))
+        if key not in chosen or not table.cell(chosen[key], "label"):
             chosen[key] = row
     return list(chosen.values())
 

@@ -14,7 +14,9 @@ ALWAYS_IN_JSON = ("tagging_f", "segment_f", "segment_er", "segment_macro_f", "ev
 
 
 def score(
-    reference: Annotated[Path, typer.Argument(help="The true labels: a file, or a folder of label files.")],
+    reference: Annotated[
+        Path, typer.Argument(help="The true labels: a file, a folder of them, or a folder for each class.")
+    ],
     estimate: Annotated[
         Path, typer.Argument(help="Detected events in any label format, or frame scores, which add PSDS.")
     ],
@@ -22,11 +24,18 @@ def score(
     threshold: Annotated[
         float | None, typer.Option(help="Where frame scores become events, for all but PSDS.  [default: 0.5]")
     ] = None,
+    label_column: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The reference's column of labels, if several could be."),
+    ] = None,
+    estimate_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The same for the estimate.")
+    ] = None,
 ) -> None:
     """Score detected events against true labels."""
     with warnings.catch_warnings(record=True) as caught:
         try:
-            report = _score_files(reference, estimate, threshold)
+            report = _score_files(reference, estimate, threshold, label_column, estimate_column)
         finally:
             for message in dict.fromkeys(
                 str(each.message) for each in caught if each.category is UserWarning
@@ -35,7 +44,13 @@ def score(
     typer.echo(_as_json(report) if as_json else report)
 
 
-def _score_files(reference: Path, estimate: Path, threshold: float | None) -> "Report":
+def _score_files(
+    reference: Path,
+    estimate: Path,
+    threshold: float | None,
+    label_column: str | None,
+    estimate_column: str | None,
+) -> "Report":
     from rescaps_lib import metrics
     from rescaps_lib.annotations import read_events
     from rescaps_lib.annotations.events import timed, with_empty_clips
@@ -46,11 +61,15 @@ def _score_files(reference: Path, estimate: Path, threshold: float | None) -> "R
     for inner, outer in ((estimate, reference), (reference, estimate)):
         if inner.exists() and outer.resolve() in inner.resolve().parents:
             raise InputError(f"{inner} is inside {outer}, so it would count on both sides. Move it out.")
-    true = read_events(reference)
+    true = read_events(reference, label_column=label_column)
     if not frame_tables(estimate):
         if threshold is not None:
             raise InputError(f"--threshold is for frame scores, and {estimate} holds none.")
-        return metrics.score(true, read_events(estimate))
+        try:
+            found = read_events(estimate, label_column=estimate_column)
+        except InputError as error:
+            raise InputError(str(error).replace("--label-column", "--estimate-column")) from None
+        return metrics.score(true, found)
     decoding = Decoding() if threshold is None else Decoding(threshold)
     scores = read_frame_scores(estimate)
     report = metrics.score(true, with_empty_clips(decode(scores, decoding), scores.filenames))

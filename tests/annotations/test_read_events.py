@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescaps_lib.annotations import cells, read_events
+from rescaps_lib.annotations import cells, read_events, read_splits
 from rescaps_lib.annotations.events import event_table, timed
 from rescaps_lib.support.errors import InputError
 
@@ -23,9 +23,9 @@ RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\t
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("my labels") / "a.txt"
 
-    def read(text):
+    def read(text, **options):
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        table = read_events(path).astype(object)
+        table = read_events(path, **options).astype(object)
         return [tuple(row) for row in table.where(table.notna(), None).to_numpy()]
 
     return read
@@ -42,6 +42,8 @@ def read(tmp_path_factory):
         CLEAN.replace("\t\t\t", "\tNA\tNA\tNA"),
         CLEAN.replace("\n", "\t\n\t\t\t\t\n  \n"),
         CLEAN.replace("\t", "; "),
+        CLEAN.removeprefix(HEADER).replace("\t\t\t", "").replace("\t", "  "),
+        CLEAN.replace(HORN, f'"{HORN}"').replace("b b.wav", '"b b.wav"').replace("\t", " "),
         CLEAN.replace("\t", ";").replace("0.5", "0,5").replace(".125", ",125").replace(".25", ",25"),
         CLEAN.replace("61.125", "1:01.125").replace("1204.5", "0:20:04.5").replace("0.5", "5E-01"),
         CLEAN.replace("c.wav", HEADER + "c.wav"),
@@ -150,6 +152,96 @@ def test_raven_over_several_files(read):
     assert read(text) == [("C:\\x\\a.wav", 5, 6, "owl"), ("C:\\x\\b.wav", 1.1, 2.3, "owl")]
 
 
+@pytest.mark.parametrize(
+    "rivals",
+    [
+        ("Species", "Annotation"),
+        ("Species Code", "Type"),
+        ("Common Name", "class"),
+        ("Bird", "Annotation"),
+        ("label", "category"),
+    ],
+)
+@pytest.mark.parametrize("start", [RAVEN, "file\tid\tscore\tstart\tend\tnotes\t"])
+def test_the_user_chooses_between_columns_that_could_be_the_label(read, start, rivals):
+    first, second = rivals
+    text = f"{start}{first}\t{second}\n1\t7\t1\t1\t2\t0\twren\tfaint\n"
+    with pytest.raises(InputError, match=f"'{first}', '{second}' could be the label.*--label-column"):
+        read(text)
+    assert read(text, label_column=first.upper())[0][1:] == (1, 2, "wren")
+    assert read(text, label_column=second)[0][1:] == (1, 2, "faint")
+    with pytest.raises(InputError, match=f"no column 'Tier', only .*'{second}'"):
+        read(text, label_column="Tier")
+
+
+@pytest.mark.parametrize(
+    ("names", "cells"),
+    [
+        ("event_label,class,type", "wren,bird,song"),
+        ("label,species", "wren,wren"),
+        ("Scientific name,Common name,Confidence", "Troglodytes troglodytes,wren,0.9"),
+        ("species,weather", "wren,rain"),
+        ("annotation,location,created", "wren,wood,2024-01-01T00:00:00Z"),
+    ],
+)
+def test_columns_that_leave_no_doubt_about_the_label(read, names, cells):
+    assert read(f"file,start,end,{names}\na.wav,1,2,{cells}") == [("a.wav", 1, 2, "wren")]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [("Begin Date", "2024/5/1"), ("Begin Hour", "5"), ("Occupancy", "0.5"), ("Day", "1.5.24")],
+)
+def test_a_date_or_a_measurement_is_no_label(read, name, cell):
+    with pytest.warns(UserWarning, match="the label is empty"):
+        rows = read(f"{RAVEN}{name}\tAnnotation\n1\tSpectrogram 1\t1\t1\t2\t0\t{cell}\t\n")
+    assert rows == [("a.txt", 1, 2, "unlabelled")]
+
+
+def test_birdnet_heard_nothing(read):
+    text = f"{RAVEN}Common Name\tSpecies Code\tBegin Path\tFile Offset (s)\n"
+    text += "1\tSpectrogram 1\t1\t0\t3\t0\tnocall\tnocall\ta.wav\t0\n"
+    text += "2\tSpectrogram 1\t1\t3\t6\t0\tEurasian Wren\twinwre4\tb.wav\t0\n"
+    assert read(text) == [("a.wav", None, None, None), ("b.wav", 0, 3, "Eurasian Wren")]
+
+
+@pytest.mark.parametrize(("no", "yes"), [("0", "1"), ("FALSE", "TRUE"), ("no", "Yes"), ("0.0", "1.0")])
+def test_a_row_may_say_that_its_class_is_absent(read, no, yes):
+    text = f"file,start,end,species,present\na.wav,0,3,wren,{no}\na.wav,3,6,wren,{yes}\nb.wav,0,3,wren,{no}"
+    assert read(text) == [("a.wav", 3, 6, "wren"), ("b.wav", None, None, None)]
+    alone = read(f"file,detected\na.wav,{yes}\nb.wav,{no}")
+    assert alone == [("a.wav", None, None, "detected"), ("b.wav", None, None, None)]
+
+
+def test_spaces_between_cells(read):
+    rows = read("0.18 5.1 siren\n 1,8   5,8 car horn, far\n")
+    assert rows == [("a.txt", 0.18, 5.1, "siren"), ("a.txt", 1.8, 5.8, "car horn, far")]
+    assert read("start duration label\n1 2 siren\n") == [("a.txt", 1, 3, "siren")]
+
+
+@pytest.mark.parametrize("names", ["slice_file_name,fsID", "filename,source_file"])
+def test_the_place_that_a_clip_was_cut_from_is_no_event(read, names):
+    text = f"{names},start,end,salience,fold,classID,class\n"
+    text += "a.wav,7,0.0,4.0,1,2,3,dog\nb.wav,7,60.5,64.5,1,2,3,dog\n"
+    with pytest.warns(UserWarning, match="cut from"):
+        assert read(text) == [("a.wav", None, None, "dog"), ("b.wav", None, None, "dog")]
+    assert read(text.replace("b.wav", "a.wav")) == [("a.wav", 0, 4, "dog"), ("a.wav", 60.5, 64.5, "dog")]
+
+
+def test_a_tables_own_split(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("file,Split,fold,fsID,class,type\na.wav,test,1,7,x,y\na.wav,,1,7,x,z\nb.wav,,2,7,x,y\n")
+    assert read_splits(path) == {
+        "split": {"a.wav": "test"},
+        "fold": {"a.wav": "1", "b.wav": "2"},
+        "group": {"a.wav": "7", "b.wav": "7"},
+    }
+    path.write_text("file,split\na.wav,test\na.wav,train\n")
+    assert read_events(path)["event_label"].isna().all()
+    with pytest.raises(InputError, match=r"line 3: 'a\.wav' has both 'test' and 'train'"):
+        read_splits(path)
+
+
 @pytest.mark.parametrize("text", ["", "\n \n", HEADER, RAVEN + "Annotation\n"])
 def test_no_rows(read, text):
     assert read(text) == []
@@ -174,6 +266,7 @@ def test_doubtful_rows_are_reported(read, row, report, expected):
     [
         ("filename,onset,offset,Tier\na.wav,1,2,dog", "'Tier' is taken to hold the labels"),
         ("filename,Anfang,Ende,label\na.wav,1,2,dog", "no times, and 'Anfang', 'Ende' is not used"),
+        ("filename,onset,offset,label,valid\na.wav,1,2,dog,0", "whatever 'valid' says"),
         ("site,onset,offset,label\nwood,1,2,dog", "no file names, and 'site' is not used"),
     ],
 )
@@ -212,6 +305,13 @@ def test_unknown_columns_that_may_matter_are_reported(read, text, report):
         ),
         ("Datei;Anfang;Ende;Tier\na.wav;1;2;dog", 1, "nor a known header"),
         ("1,5,2,5,dog", 1, "not clear"),
+        ("1.500000000\t1\t2.250000000\tdog", 1, "not clear"),
+        ("1.5 1 2.25 dog", 1, "not clear"),
+        ("0,1.5,2.5,dog", 1, "not clear"),
+        ("onset offset label\n1 2 big dog", 2, "more than 3 cells"),
+        ('audio,label\na.wav,"[{""start"":1.0,""end"":2.5,""labels"":[""dog""]}]"', 1, "'label' holds JSON"),
+        ("file,tags\na.wav,\"['dog', 'cat']\"", 1, "'tags' holds JSON or lists"),
+        ("file,start,end,species,present\na.wav,0,3,wren,maybe", 2, "'present' must be 1 or 0"),
         ("dog,1,2,a.wav", 1, "not clear"),
         ("dog,1,2", 1, "file name or a label"),
         ("a.wav\tDog,Speech", 1, "one label or several"),
@@ -268,6 +368,31 @@ def test_a_folder(tmp_path):
     (tmp_path / "copy.tsv").write_text(CLEAN)
     with pytest.warns(UserWarning, match="3 row.* more than one file"):
         assert len(read_events(tmp_path)) == len(expected)
+
+
+@pytest.mark.parametrize("layout", ["{}/{}", "audio/{}/{}", "test/{}/day 1/{}", "{}/train/{}", "fold2/{}/{}"])
+def test_a_folder_for_each_class(tmp_path, layout):
+    names = [layout.format(folder, "1.wav") for folder in ("background", "cat", "dog")]
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    (tmp_path / "CREDITS.txt").write_text("Recorded in May.")
+    expected = event_table(zip(names, [None] * 3, [None] * 3, [None, "cat", "dog"], strict=True))
+    assert read_events(tmp_path).equals(expected)
+    (tmp_path / "split.csv").write_text(f"file,split\n{names[1]},test\n")
+    assert read_events(tmp_path).equals(expected)
+    (tmp_path / "1.txt").touch()  # label files come first, even if all say that there are no events
+    (tmp_path / "split.csv").unlink()
+    assert read_events(tmp_path)["event_label"].isna().all()
+
+
+def test_urbansound8k(real_data):
+    folder = real_data("urbansound8k")
+    with pytest.warns(UserWarning, match="cut from"):
+        table = read_events(folder)
+    assert (len(table), table["event_label"].nunique(), len(timed(table))) == (1454, 10, 0)
+    columns = read_splits(folder / "metadata" / "UrbanSound8K.csv")
+    assert {role: len(set(values.values())) for role, values in columns.items()} == {"fold": 3, "group": 332}
 
 
 def test_a_recording_is_never_counted_under_two_names(tmp_path):

@@ -7,9 +7,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from rescaps_lib.annotations.events import event_table
 from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.cli.score import score
-from rescaps_lib.exports import write_frame_scores
+from rescaps_lib.exports import to_tsv, write_frame_scores
 from rescaps_lib.support.errors import InputError
 
 app = typer.Typer()
@@ -58,6 +59,30 @@ def test_tables(folder):
 def test_slips_in_the_arguments_are_refused(folder, reference, estimate, message):
     with pytest.raises(InputError, match=message):
         run(reference, estimate)
+
+
+def test_class_folders_are_a_reference(folder):
+    for name in ("dog/1.wav", "two\nlines/1.wav", "noise/1.wav"):
+        (folder / "clips" / name).parent.mkdir(parents=True)
+        (folder / "clips" / name).touch()
+    rows = [("dog", "dog"), ("two\nlines", "two\nlines"), ("noise", "dog")]
+    (folder / "found.tsv").write_text(to_tsv(event_table((f"clips/{a}/1.wav", 0, 1, b) for a, b in rows)))
+    result = json.loads(run("clips", "found.tsv", "--json").stdout)
+    assert (result["tagging_f"], result["segment_f"], list(result["per_class"])) == (
+        0.8,
+        None,
+        ["dog", "two\nlines"],
+    )
+
+
+def test_each_side_has_its_own_choice_of_label_column(folder):
+    (folder / "true.csv").write_text("file,start,end,species,type\na.wav,0,2,wren,song\n")
+    (folder / "found.csv").write_text("file,start,end,category,class\na.wav,0,2,bird,wren\n")
+    choices = ["--label-column", "species", "--estimate-column", "class"]
+    for given in (0, 2):
+        with pytest.raises(InputError, match=f"Choose one with {choices[given]}"):
+            run("true.csv", "found.csv", *choices[:given])
+    assert json.loads(run("true.csv", "found.csv", "--json", *choices).stdout)["event_f"] == 1
 
 
 def test_frame_scores_add_psds(folder):
