@@ -16,7 +16,8 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from rescaps_lib.audio import Samples, open_audio, stream_audio
+from rescaps_lib.audio import Samples, stream_audio, warn_of_damage
+from rescaps_lib.audio.parts import open_audio
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import cache_folder, replacing
@@ -24,9 +25,9 @@ from rescaps_lib.support.files import cache_folder, replacing
 T = TypeVar("T")
 R = TypeVar("R")
 
-VERSION = 1  # raise it when the same file and front end come to give other features
+VERSION = 2  # raise it when the same file and front end come to give other features
 CHECKSUM = struct.Struct("<Q")
-DURATION = struct.Struct("<d")
+ABOUT = struct.Struct("<d?7x")  # a file's seconds, and whether it is damaged
 SETTLED_SECONDS = 2  # the coarsest clock that a file system stamps changes with
 
 
@@ -50,8 +51,11 @@ def file_features(paths: Iterable[str | Path], front_end: FrontEnd) -> list[File
             return InputError(f"{path} cannot be read: {error.strerror}.")
         except InputError as error:
             return InputError(str(error))  # without the traceback, which holds on to the samples
-        features = np.frombuffer(entry, np.float16, offset=DURATION.size).reshape(-1, front_end.n_mels)
-        return FileFeatures(features, DURATION.unpack_from(entry)[0], digest)
+        features = np.frombuffer(entry, np.float16, offset=ABOUT.size).reshape(-1, front_end.n_mels)
+        duration, is_damaged = ABOUT.unpack_from(entry)
+        if is_damaged:  # on every use, and not only the first
+            warn_of_damage(path, duration)
+        return FileFeatures(features, duration, digest)
 
     return on_all_cores(attempt, paths)
 
@@ -101,12 +105,12 @@ def on_all_cores(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 def _compute(path: str | Path, front_end: FrontEnd) -> bytes:
-    lengths = []
+    lengths, damage = [], []
 
     def counted() -> Iterator[Samples]:
-        for block in stream_audio(path, front_end.sample_rate):
+        for block in stream_audio(path, front_end.sample_rate, on_damage=lambda *_: damage.append(True)):
             lengths.append(len(block))
             yield block
 
     pieces = [piece.astype(np.float16).tobytes() for piece in front_end.stream(counted())]
-    return b"".join([DURATION.pack(sum(lengths) / front_end.sample_rate), *pieces])
+    return b"".join([ABOUT.pack(sum(lengths) / front_end.sample_rate, any(damage)), *pieces])

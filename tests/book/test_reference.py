@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from rescaps_lib import audio
+from rescaps_lib.audio.limits import LONGEST_HOURS, SHORTEST_SECONDS
 from rescaps_lib.cli import app
 from rescaps_lib.detector import limits
 from rescaps_lib.models import MODELS, default_options
@@ -45,7 +46,7 @@ def test_every_command_has_just_its_options_and_their_defaults():
 def test_the_audio_formats_and_limits():
     text = section(CLI, "Audio")
     assert {word for word in code(text) if word.startswith(".")} == audio.AUDIO_SUFFIXES
-    assert f"{1000 * audio.SHORTEST_SECONDS:g} ms to {audio.LONGEST_HOURS} hours" in text
+    assert f"{1000 * SHORTEST_SECONDS:g} ms to {LONGEST_HOURS} hours" in text
     assert f"{audio.LOWEST_RATE} to {audio.HIGHEST_RATE:,} Hz" in text
 
 

@@ -113,3 +113,11 @@ def test_racing_writers_leave_one_whole_entry(cache):
     assert all(on_all_cores(lambda _: cached(("key",), lambda: content) == content, range(16)))
     assert len(list(cache.glob("*/*"))) == 1
     assert cached(("key",), pytest.fail) == content
+
+
+def test_a_cut_off_file_is_named_even_when_its_features_are_cached(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", np.full(32_000, 0.1), 16_000)
+    path.write_bytes(path.read_bytes()[:-32_000])
+    for _ in range(2):
+        with pytest.warns(UserWarning, match=r"a\.wav is cut off"):
+            assert file_features([path], FRONT_ENDS["rescapsnet"])[0].duration == 1

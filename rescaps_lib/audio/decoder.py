@@ -1,0 +1,169 @@
+"""All the samples that a file holds, whatever its header says.
+
+libsndfile reads uncompressed files, which it opens many times as fast as FFmpeg does, and Ogg, where
+the stored records rest on its rounding. PyAV's FFmpeg reads the other formats, and what libsndfile leaves.
+"""
+
+import io
+import os
+import re
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from itertools import accumulate, groupby, islice
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from rescaps_lib.audio.limits import LONGEST_HOURS, check_not_long, check_rate
+from rescaps_lib.audio.parts import Part, open_audio, parts
+from rescaps_lib.support.errors import InputError
+
+Block = tuple[int, NDArray[Any]]  # a sample rate, and (frames, channels) in any type of number
+
+BLOCK_SAMPLES = 2**19
+SAMPLE_BYTES = {"PCM_U8": 1, "PCM_S8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+FOR_LIBSNDFILE = (b"RIFF", b"RF64", b"riff", b"FORM", b"OggS")
+# Playlists are left out, since they would have FFmpeg open other files and addresses.
+FOR_FFMPEG = "aac,aiff,amr,asf,au,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,voc,w64,wav,wv"
+# From libsndfile's log. A program that writes to a pipe cannot fill in the size, and leaves 2 or 4 GB.
+WRONG_SIZE = re.compile(r"(?i:data|SSND|riff|Riff size) : (?!21474|42949)(\d+) \(should be (\d+)")
+CHUNK = re.compile(rb"\0?[A-Za-z_][\w ]{3}(.{4})", re.DOTALL)  # any padding, a name and a size
+TAG = re.compile(rb"\0?(ID3|TAG|APET|LIST|levl)", re.IGNORECASE)
+
+
+class _ForwardOnly(soundfile.SoundFile):
+    """soundfile seeks after every read if it may, which is slow."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+class Decoder:
+    """One pass over a file. After the last block, ``is_damaged`` says whether sound may be missing."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.seconds, self.is_damaged = path, 0.0, False
+
+    def __iter__(self) -> Iterator[Block]:
+        for rate, block in self._blocks():
+            check_rate(self.path, rate)
+            self.seconds += len(block) / rate
+            check_not_long(self.path, self.seconds)
+            yield rate, block
+
+    def _blocks(self) -> Iterator[Block]:
+        with open_audio(self.path) as file:
+            if not (size := os.fstat(file.fileno()).st_size):
+                raise InputError(f"{self.path} is empty.")
+            for part in parts(file, size):
+                before = self.seconds
+                if part.at(0, 4) in FOR_LIBSNDFILE:
+                    part.seek(0)
+                    # A descriptor is quicker. libsndfile closes its copy, which shares the file's position.
+                    source = os.dup(file.fileno()) if part.size == size else part
+                    with suppress(soundfile.LibsndfileError), _ForwardOnly(source) as sound:
+                        if (yield from self._libsndfile(sound, part)):
+                            continue
+                yield from self._ffmpeg(part, skip=self.seconds - before)
+
+    def _libsndfile(self, sound: soundfile.SoundFile, part: Part) -> Generator[Block, None, bool]:
+        """Yield what the header counts, and any bare samples after it. Returns whether that was all."""
+        rate, channels, done = sound.samplerate, sound.channels, 0
+        stated = sound.frames if sound.frames < 2**62 else 0
+        check_not_long(self.path, stated / rate)
+        step = _block_frames(rate, channels)
+        dtype = "int16" if sound.subtype == "PCM_16" else "float32"  # NumPy converts faster than libsndfile
+        while len(block := sound.read(min(step, sound.frames - done), dtype, always_2d=True)):
+            done += len(block)
+            yield rate, block
+        end, is_aiff = part.tell(), sound.format == "AIFF"
+        self.is_damaged |= done < stated or _is_cut_off(sound.extra_info, part)
+        if sound.format == "OGG" or _holds_only_tags(part, end, "big" if is_aiff else "little"):
+            return True
+        if sound.subtype not in SAMPLE_BYTES:
+            return False
+        frame_bytes = channels * SAMPLE_BYTES[sound.subtype]
+        check_not_long(self.path, self.seconds + (part.size - end) / frame_bytes / rate)
+        endian = "BIG" if is_aiff and sound.endian != "LITTLE" else "LITTLE"
+        layout = {"samplerate": rate, "channels": channels, "subtype": sound.subtype, "endian": endian}
+        for start in range(end, part.size, step * frame_bytes):
+            raw = io.BytesIO(part.at(start, step * frame_bytes))
+            yield rate, soundfile.read(raw, dtype=dtype, always_2d=True, format="RAW", **layout)[0]
+        return True
+
+    def _ffmpeg(self, part: Part, skip: float) -> Iterator[Block]:
+        """The blocks from ``skip`` seconds on."""
+        part.seek(0)
+        options = {"format_whitelist": FOR_FFMPEG, "ignore_length": "1"}
+        try:
+            container = av.open(part, "r", container_options=options, metadata_errors="ignore")
+        except (av.FFmpegError, OSError) as error:
+            raise InputError(f"{self.path} is not audio, or is cut off or damaged at its start.") from error
+        with container:
+            if not (stream := container.streams.best("audio")) or not stream.codec_context:
+                raise InputError(f"{self.path} holds no audio that can be decoded.")
+            tick = float(stream.time_base or 0)
+            stated = (stream.duration or 0) * tick
+            if stated > LONGEST_HOURS * 3600:  # it may be wrong, and packets are quick to count
+                for ticks in accumulate(packet.duration or 0 for packet in container.demux(stream)):
+                    check_not_long(self.path, ticks * tick)
+                container.seek(0)
+            held, rate = 0.0, 1
+            for rate, block in _gathered(self._frames(container, stream)):
+                if len(rest := block[max(round((skip - held) * rate), 0) :]):
+                    yield rate, rest
+                held += len(block) / rate
+            # A length that is merely guessed from the file's size shows nothing. Encoders pad a little.
+            is_guess = (
+                container.format.name in ("mp3", "aac")
+                and stated * (stream.codec_context.bit_rate or 0) < 8.1 * part.size
+            )
+            self.is_damaged |= not is_guess and (stated - held) * rate > 4000
+
+    def _frames(self, container: Any, stream: Any) -> Iterator[av.AudioFrame]:
+        """Every frame that can be decoded, as a player would go on past a bad one."""
+        try:
+            for packet in container.demux(stream):
+                try:
+                    yield from packet.decode()
+                except av.FFmpegError:
+                    self.is_damaged = True
+        except (av.FFmpegError, OSError):
+            self.is_damaged = True
+
+
+def _is_cut_off(log: str, part: Part) -> bool:
+    """Whether libsndfile's log tells of a missing end. It reads such a file without complaint."""
+    return (
+        any(int(stated) > int(held) + 64 for stated, held in WRONG_SIZE.findall(log))  # some count a header
+        or "end-of-stream" in log.lower()
+        or ("Junk after the last page" in log and part.at(part.size - 128, 3) != b"TAG")
+    )
+
+
+def _holds_only_tags(part: Part, start: int, byte_order: Any) -> bool:
+    """Whether the bytes from ``start`` on are notes, pictures or padding, which would sound as a click."""
+    while part.size - start > 256 and not TAG.match(ahead := part.at(start, 9)):
+        if not (chunk := CHUNK.match(ahead)):
+            return False
+        start += chunk.end() + int.from_bytes(chunk[1], byte_order)
+    return start <= part.size
+
+
+def _gathered(frames: Iterator[av.AudioFrame]) -> Iterator[Block]:
+    """FFmpeg's frames, which last milliseconds, in blocks."""
+    forms = groupby(frames, lambda frame: (frame.sample_rate, frame.layout.nb_channels, frame.format.name))
+    for (rate, channels, form), alike in forms:
+        for first in alike:
+            batch = [first, *islice(alike, _block_frames(rate, channels) // max(first.samples, 256))]
+            joined = np.concatenate([frame.to_ndarray() for frame in batch], axis=1)
+            yield rate, joined.T if form.endswith("p") else joined.reshape(-1, channels)
+
+
+def _block_frames(rate: int, channels: int) -> int:
+    """How many frames to take at once, so that a block is small before and after resampling."""
+    return min(BLOCK_SAMPLES // channels, 10 * rate)
