@@ -1,7 +1,8 @@
-"""Controls that work in a static page, with no kernel or network, and as ipywidgets in a live notebook."""
+"""Controls that work both in a live notebook and in a static page, with no kernel or network."""
 
 from rescaps_lib.widgets.controls import Choice, Control, Slider, control
 from rescaps_lib.widgets.explorer import explore
-from rescaps_lib.widgets.recordings import explore_file, explore_upload
+from rescaps_lib.widgets.recordings import explore_file
+from rescaps_lib.widgets.upload import explore_upload
 
 __all__ = ["Choice", "Control", "Slider", "control", "explore", "explore_file", "explore_upload"]

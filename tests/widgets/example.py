@@ -1,5 +1,6 @@
-"""Two clips that are small enough to score by hand."""
+"""Two clips that are small enough to score by hand, and ways to read an explorer in a browser."""
 
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -21,3 +22,30 @@ def explorer(classes=("dog", "rain", "owl")):
     tone = np.sin(np.arange(6 * 8000) * 0.3).astype(np.float32)
     heard = SimpleNamespace(filename="a.wav", samples=tone, sample_rate=8000)
     return explore(scores, reference, clips=[heard, "b.wav"])
+
+
+def one_recording(frames, frame_seconds):
+    frames = np.asarray(frames, np.float32)
+    classes = tuple(f"c{k}" for k in range(frames.shape[1]))
+    durations = np.array([len(frames) * frame_seconds])
+    return Scores(("a.wav",), classes, frame_seconds, durations, (frames,), frames.max(axis=0)[None])
+
+
+def show(tab, made, title="A page"):
+    tab.set_content(made.page(title))
+    tab.locator(".rx-body").wait_for()
+
+
+def set_threshold(tab, made, value, name="Threshold τ₂"):
+    tab.get_by_role("slider", name=name, exact=True).fill(str(made.data["thresholds"].index(value)))
+
+
+def readouts(tab):
+    return tab.locator(".rx-readouts b").all_inner_texts()
+
+
+def drawn(tab, layer):
+    """Each box of a layer, as (lane, start, end)."""
+    paths = tab.locator(f"path.rx-{layer}").evaluate_all("(all) => all.map((one) => one.getAttribute('d'))")
+    boxes = [re.findall(r"M([\d.]+) \d+H([\d.]+)v", path) for path in paths]
+    return [(k, round(float(a), 3), round(float(b), 3)) for k, lane in enumerate(boxes) for a, b in lane]

@@ -30,7 +30,7 @@ def test_static_control_shows_every_position(tab):
 
 
 def test_live_control_follows_its_knobs():
-    knobs, panel = power_control().widget().children[1].children
+    _, knobs, panel = power_control().widget().children
     assert "<p>9</p>" in panel.value
     knobs.children[0].index, knobs.children[1].index = 2, 1
     assert "<p>125</p>" in panel.value
@@ -39,6 +39,20 @@ def test_live_control_follows_its_knobs():
 def test_a_figure_gets_alt_text_that_names_the_position():
     made = control(lambda gain: plots.figure(height=1)[0], alt="Axes.", gain=Slider("Gain", [0.5]))
     assert 'alt="Axes. Gain: 0.5."' in made.html()
+
+
+def test_a_figures_readouts_are_text_on_a_phone(tab):
+    def draw(gain):
+        figure, ax = plots.figure(height=1)
+        ax.set_title(f"<{gain}> squared is {gain**2}", loc="left")
+        return figure
+
+    tab.set_viewport_size({"width": 390, "height": 700})
+    tab.set_content(control(draw, alt="Axes.", gain=Slider("Gain", [2, 3])).page("Squares"))
+    tab.get_by_role("slider").press("ArrowRight")
+    readouts = tab.locator(".rescaps-readouts")
+    assert readouts.inner_text() == "<3> squared is 9"
+    assert readouts.bounding_box()["height"] > 14
 
 
 def test_a_misspelt_knob_is_refused():

@@ -1,66 +1,71 @@
-"""The explorer as ipywidgets, in a JupyterLab of the test's own."""
+"""The widgets in a JupyterLab of the test's own."""
 
-import json
-import os
-import subprocess
-import sys
-import time
+import shutil
 from pathlib import Path
 
-import nbformat
+import numpy as np
 import pytest
+import soundfile
 from playwright.sync_api import expect
 
-PATIENCE_SECONDS = 120
+from benchmarks.lab import PATIENCE_SECONDS, running_notebook
+
+PATIENCE = {"timeout": PATIENCE_SECONDS * 1000}
 
 
 @pytest.fixture
-def lab(browser, tmp_path):
-    """The address of a notebook whose one cell shows the explorer."""
-    cell = nbformat.v4.new_code_cell("from example import explorer\n\nexplorer()")
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), tmp_path / "live.ipynb")
-    private = ["JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"]
-    server = subprocess.Popen(
-        [
-            *(
-                sys.executable,
-                "-m",
-                "jupyterlab",
-                "--no-browser",
-                "--allow-root",
-                "--ip=127.0.0.1",
-                "--port=0",
-            ),
-            *("--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
-            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        ],
-        cwd=tmp_path,
-        env=os.environ | dict.fromkeys(private, str(tmp_path)) | {"PYTHONPATH": str(Path(__file__).parent)},
-        stderr=subprocess.DEVNULL,
-    )
-    try:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not any(tmp_path.glob("jpserver-*-open.html")):  # written after the server's details
-            assert server.poll() is None and time.monotonic() < deadline, "JupyterLab did not start"
-            time.sleep(0.1)
-        details = json.loads(next(tmp_path.glob("jpserver-*.json")).read_text())
-        yield f"http://127.0.0.1:{details['port']}/doc/tree/live.ipynb?token={details['token']}"
-    finally:
-        server.terminate()
-        server.wait()
+def tall_tab(tab):
+    tab.set_viewport_size({"width": 1280, "height": 2000})  # JupyterLab draws only the cells in view
+    return tab
 
 
-def test_keys_move_the_live_threshold(lab, tab):
-    tab.set_default_timeout(PATIENCE_SECONDS * 1000)
-    tab.goto(lab)
-    tab.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
-    tab.locator(".jp-CodeCell .cm-content").first.press("Control+Enter")
-    readouts = tab.locator(".rx-readouts b")
-    expect(readouts).to_have_text(["0.75", "0.75", "0.75", "0.50"], timeout=PATIENCE_SECONDS * 1000)
+def test_the_explorer_moves_while_the_kernel_is_busy(tall_tab, tmp_path):
+    tab = tall_tab
+    shutil.copy(Path(__file__).with_name("example.py"), tmp_path)
+    cells = [
+        "from rescaps_lib.widgets import Slider, control\n"
+        "control(lambda side: f'Area {side**2}', alt='A square.', side=Slider('Side', [2, 3]))",
+        "from example import explorer\nexplorer()",
+        "import os, time\nwhile not os.path.exists('done'): time.sleep(0.1)",
+    ]
+    with running_notebook(tab, tmp_path, *cells):
+        readouts = tab.locator(".rx-readouts b")
+        expect(readouts).to_have_text(["0.75", "0.75", "0.75", "0.50"], **PATIENCE)
+        for _ in range(5):
+            tab.get_by_role("slider", name="Threshold").press("ArrowLeft")
+        expect(readouts).to_have_text(["0.80", "1.00", "0.89", "0.25"])
+        tab.get_by_role("button", name="Play rain").click()
+        expect(tab.locator(".rx-clock")).to_contain_text("0:04.")
 
-    for _ in range(10):
-        tab.locator(".noUi-handle").press("ArrowLeft")
-    expect(readouts).to_have_text(["0.80", "1.00", "0.89", "0.25"], timeout=PATIENCE_SECONDS * 1000)
-    tab.locator(".rescaps-knob select").first.select_option("b.wav")
-    expect(tab.locator(".rx-name span")).to_have_text(["rain"], timeout=PATIENCE_SECONDS * 1000)
+        (tmp_path / "done").touch()
+        tab.locator(".noUi-handle").press("ArrowRight")
+        expect(tab.locator(".rescaps-panel")).to_have_text("Area 9", **PATIENCE)
+
+
+def test_uploads_past_ten_mebibytes_arrive_one_after_another(tall_tab, tmp_path):
+    tab, home = tall_tab, tmp_path / "home"
+    home.mkdir()
+    noise = np.random.default_rng(0).normal(0, 0.1, (200 * 44_100, 2))
+    for name, seconds in [("home/first.wav", 59), ("home/a <song>.wav", 200), ("on disk.flac", 3)]:
+        soundfile.write(tmp_path / name, noise[: seconds * 44_100], 44_100)
+    (home / "empty.wav").touch()
+    assert (home / "a <song>.wav").stat().st_size > 3 * 10 * 2**20
+
+    def expect_on_view(name, length):
+        expect(tab.locator(".rx-file")).to_have_text(name, **PATIENCE)
+        expect(tab.locator(".rx-clock")).to_have_text(f"0:00.0 / {length}")
+
+    with running_notebook(tab, tmp_path, "from rescaps_lib import widgets\nwidgets.explore_upload()"):
+        chooser = tab.get_by_label("Upload a recording")
+        chooser.set_input_files(home / "first.wav")
+        expect_on_view("first.wav", "0:59.0")
+        chooser.set_input_files(home / "a <song>.wav")
+        expect_on_view("a <song>.wav", "3:20.0")
+        chooser.set_input_files(home / "empty.wav")
+        tab.get_by_text("empty.wav is empty").wait_for()
+        expect(tab.locator(".rx-body")).to_have_count(0)
+
+        expect(tab.locator("datalist option")).to_have_attribute("value", "on disk.flac")
+        tab.get_by_placeholder("notebook's disk").fill("on disk.flac")
+        tab.locator(".widget-button", has_text="Open").click()
+        expect_on_view("on disk.flac", "0:03.0")

@@ -1,5 +1,8 @@
-from datetime import UTC, datetime
+"""Colab's side of the upload, against a stand-in. Its ``files.upload()`` returns ``{name: content}``."""
+
+import sys
 from io import BytesIO
+from types import SimpleNamespace
 
 import soundfile
 
@@ -8,18 +11,19 @@ from rescaps_lib.support.files import STORED
 from rescaps_lib.widgets import explore_upload
 
 
-def upload(box, name, content):
-    details = {"name": name, "type": "", "size": len(content), "last_modified": datetime.now(UTC)}
-    box.children[0].value = ({**details, "content": memoryview(content)},)
-    return box.children[1]
-
-
-def test_an_upload_is_explored_or_refused_by_name():
-    box = explore_upload(STORED / "detectors" / "rescapsnet-synthetic")
-    assert upload(box, "<notes>.wav", b"no sound").value.startswith("&lt;notes&gt;.wav")
-
+def test_on_colab_an_upload_is_explored_or_refused_by_name(tab, monkeypatch):
     scene, data = soundscapes("synthetic", "test")[0], BytesIO()
     soundfile.write(data, scene.samples, scene.sample_rate, format="FLAC")
-    knobs, sound, *_ = upload(box, "street.flac", data.getvalue()).children[1].children
-    assert knobs.children[0].options == ("0:00 to 0:10",)
-    assert "<audio" in sound.value
+    answers = iter([{"<notes>.wav": b"no sound"}, {"street.flac": data.getvalue()}, {}])
+    colab = SimpleNamespace(files=SimpleNamespace(upload=lambda: next(answers)))
+    monkeypatch.setitem(sys.modules, "google.colab", colab)
+    button, *_, view = explore_upload(STORED / "detectors" / "rescapsnet-synthetic").children
+
+    button.click()
+    assert view.value.startswith("&lt;notes&gt;.wav")
+    button.click()
+    button.click()  # and cancel
+    tab.evaluate("(html) => (document.body.innerHTML = html)", view.value)  # as a widget shows it
+    tab.locator(".rx-body").wait_for()
+    assert tab.inner_text(".rx-file") == "street.flac"
+    assert tab.inner_text(".rx-clock") == "0:00.0 / 0:10.0"
