@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -27,6 +28,9 @@ class Split:
     labels: pd.DataFrame  # an event table
     strong: NDArray[np.bool_]  # (recordings,): whether its events' times are known
     front_end: FrontEnd | None = None  # that made the features; a data set fills it in
+    # For a validation split: the thresholds are for real use, not for a study. So the decoding is judged
+    # by events as well as segments, and a recording may get no tag at all.
+    practical: bool = False
 
     def content_digest(self) -> str:
         """A hash of everything that a run reads of the split."""
@@ -54,6 +58,7 @@ class Dataset:
     digest: str  # of the audio and the labels, whatever the machine or the folder
     supervision: Supervision  # "weak" hides the training events' times unless a run asks for them
     notes: tuple[str, ...] = ()  # what a user should know before training: missing clips, rare classes
+    folder: Path | None = None  # of a user's own recordings, whose names are relative to it
     _digested: tuple[Any, ...] = field(default=(), repr=False, compare=False)  # the digest, and of what
 
     def __post_init__(self) -> None:

@@ -43,4 +43,11 @@ def _cut(split: Split, length: int, frame_seconds: float) -> Split:
                 if onset < start + duration and offset > start
             ]
     names, pieces, durations, strong = zip(*clips, strict=True)
-    return Split(names, pieces, np.array(durations), event_table(rows), np.array(strong))
+    return replace(
+        split,
+        filenames=names,
+        features=pieces,
+        durations=np.array(durations),
+        labels=event_table(rows),
+        strong=np.array(strong),
+    )

@@ -14,6 +14,7 @@ from rescaps_lib.datasets.base import Split
 from rescaps_lib.decoding import Decoding, best_tag_thresholds, decode
 from rescaps_lib.metrics import score
 from rescaps_lib.metrics.counts import Counts, segment_counts
+from rescaps_lib.metrics.sed_eval_counts import count_events
 
 
 def _rounded(threshold: float) -> float:
@@ -26,6 +27,7 @@ THRESHOLDS = np.array([_rounded(threshold) for threshold in expit(np.arange(-40,
 MEDIAN_SECONDS = (0.0, 0.5, 1.0, 2.0)
 FILL_GAP_SECONDS = (0.0, 0.5, 1.0, 2.0)
 ENOUGH_SEGMENTS = 400  # of events, for a validation split to choose τ₂ freely
+ENOUGH_STRETCHES = 40  # with fewer, one false alarm would decide
 
 
 def has_times(split: Split) -> bool:
@@ -58,19 +60,39 @@ def best_decoding(scores: Scores, split: Split) -> Decoding:
     """The τ₂, median filter and gap filling that cost least on a validation split.
 
     A tie goes to the lighter smoothing. Without times to go by, the result is a plain threshold of 0.5.
+
+    Segments cannot tell five barks from one long one, and real recordings hold far more nothing than a
+    validation split does. So on a ``practical`` split the event F also counts in the choice of smoothing, no
+    median filter may erase the short events, and a false alarm in a recording with no events costs extra.
     """
     if not has_times(split):
         return Decoding()
     scores = strongly_labelled(scores, split)
-    tried = [Decoding(0.5, median, gap) for median, gap in product(MEDIAN_SECONDS, FILL_GAP_SECONDS)]
+    events = timed(split.labels)
+    longest = 2 * (events["offset"] - events["onset"]).quantile(0.05) if split.practical else np.inf
+    medians = [median for median in MEDIAN_SECONDS if median <= longest]
+    tried = [Decoding(0.5, median, gap) for median, gap in product(medians, FILL_GAP_SECONDS)]
     counts = [segment_counts(scores, split.labels, one, THRESHOLDS) for one in tried]
     # A handful of segments would pick a wild τ₂ by luck, so on a small split a step from 0.5 has a price.
     segments = max((counts[0].hits[0] + counts[0].misses[0]).sum(), 1)
     price = 6 * max(1 / segments - 1 / ENOUGH_SEGMENTS, 0) * np.abs(logit(THRESHOLDS))
     costs = np.array([segment_cost(one) + price for one in counts])
-    best = costs.min(axis=1).argmin()
-    tied = THRESHOLDS[costs[best] == costs[best].min()]
-    return replace(tried[best], threshold=float(tied[len(tied) // 2]))
+    if split.practical:
+        costs += [2 * _false_alarm_share(one, scores.durations) for one in counts]
+    lowest = costs.min(axis=1)
+    ties = [THRESHOLDS[row == row.min()] for row in costs]
+    tried = [replace(one, threshold=float(t[len(t) // 2])) for one, t in zip(tried, ties, strict=True)]
+    if split.practical:
+        lowest -= [count_events(split.labels, decode(scores, one), scores.classes).f for one in tried]
+    return tried[lowest.argmin()]
+
+
+def _false_alarm_share(counts: Counts, durations: np.ndarray) -> np.ndarray:
+    """At each threshold, the most of the empty recordings' ten-second stretches that can hold an event."""
+    is_empty = ~(counts.hits[0] + counts.misses[0]).any(axis=-1)
+    stretches = np.ceil(durations[is_empty] / 10)
+    with_alarms = np.minimum(counts.false_alarms[:, is_empty].sum(axis=-1), stretches)
+    return with_alarms.sum(axis=-1) / max(stretches.sum(), ENOUGH_STRETCHES)
 
 
 def is_at_grid_end(threshold: float) -> bool:

@@ -6,7 +6,7 @@ import pytest
 from rescaps_lib.annotations.events import event_table
 from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.datasets.base import Split
-from rescaps_lib.decoding import Decoding
+from rescaps_lib.decoding import Decoding, decode
 from rescaps_lib.metrics.tuning import THRESHOLDS, best_decoding, is_at_grid_end, reported_metrics
 
 NAMES, DURATIONS = ("timed.wav", "tagged.wav"), np.full(2, 10.0)
@@ -65,3 +65,30 @@ def test_scores_that_crowd_against_0_or_1_are_still_told_apart(monkeypatch, low,
 def test_the_grid_has_distinct_values_in_float32_and_its_ends_are_flagged():
     assert np.all(np.diff(THRESHOLDS.astype(np.float32)) > 0) and 0.5 in THRESHOLDS
     assert [is_at_grid_end(one) for one in THRESHOLDS] == [True, *[False] * (len(THRESHOLDS) - 2), True]
+
+
+def practical_and_not(frames, events):
+    """The decodings that ten-second recordings choose, given ten frame scores a second."""
+    names, durations = tuple(map(str, range(len(frames)))), np.full(len(frames), 10.0)
+    labels = event_table((str(clip), onset, offset, "dog") for clip, onset, offset in events)
+    scores = Scores(
+        names, ("dog",), 0.1, durations, tuple(np.float32(frames)[..., None]), np.ones((len(frames), 1))
+    )
+    split = Split(names, (), durations, labels, np.ones(len(names), bool))
+    return scores, *(best_decoding(scores, replace(split, practical=flag)) for flag in (True, False))
+
+
+def test_for_real_use_barks_stay_apart_though_segments_would_join_them():
+    frames = np.zeros((2, 100))
+    frames[0].reshape(10, 10)[:5, 3:6] = 1
+    frames[1].reshape(10, 10)[[0, 2]] = 1
+    barks = [(0, second + 0.3, second + 0.6) for second in range(5)]
+    scores, practical, study = practical_and_not(frames, [*barks, (1, 0, 3)])
+    assert [(decode(scores, each)["filename"] == "0").sum() for each in (practical, study)] == [5, 1]
+
+
+def test_for_real_use_silence_in_empty_recordings_is_worth_a_few_faint_segments():
+    frames = np.zeros((90, 100))
+    frames[:50, :80], frames[:20, 70:80], frames[50:54, 10:40] = 0.9, 0.6, 0.7
+    _, practical, study = practical_and_not(frames, [(clip, 0, 8) for clip in range(50)])
+    assert study.threshold < 0.6 and 0.7 < practical.threshold < 0.9
