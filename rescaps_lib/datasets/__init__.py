@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 MIXED = {"synthetic": "mixing.street", "esc10": "published.esc10"}  # modules with ``sources()``
 RECORDED = {"tut2017": "tut2017", "desed": "desed", "dcase2017-task4": "dcase2017"}  # and with ``load()``
-VARIED = "esc10-varied"  # what the shipped detector learns from
-DATASETS = (*MIXED, VARIED, *RECORDED)
+# ESC-10 among another module's ``sources()``, and how many scenes. The shipped detector learns the second.
+VARIED = {"esc10-varied": ("mixing.street", 4_000), "esc10-everyday": ("mixing.everyday", 11_000)}
+DATASETS = (*MIXED, *VARIED, *RECORDED)
 
 
 def load_dataset(
@@ -27,6 +28,7 @@ def load_dataset(
     front_end: str | FrontEnd = "rescapsnet",
     fold: int | None = None,
     clips: int | None = None,
+    label_column: str | None = None,
 ) -> Dataset:
     """Load a data set as log-mels and labels.
 
@@ -37,10 +39,12 @@ def load_dataset(
     front_end
         One of ``FRONT_ENDS``, or its name.
     fold
-        The fold to test on, where the data set has official ones.
+        The fold to test on, where the data set has official ones. A folder has its own folds, or else five.
     clips
         For ``synthetic`` and ``esc10``: how many soundscapes to train on (2,000 by default). Validation and
         test get a fifth as many, up to 400 each. A smaller set is always the start of a larger one.
+    label_column
+        For a folder: the column of its tables that holds the labels, where more than one could.
     """
     from rescaps_lib.features import as_front_end
 
@@ -48,15 +52,28 @@ def load_dataset(
     check_name(data)
     if clips is not None and data not in MIXED:
         raise InputError(f"Only {' and '.join(MIXED)} can be made with a chosen number of clips, not {data}.")
+    if data not in DATASETS:
+        return _module("folder").load(Path(data).expanduser(), front_end, fold, label_column)
+    if label_column is not None:
+        raise InputError(f"{data} has its own labels, so there is no label column to choose.")
     if data in RECORDED:
         return _module(f"published.{RECORDED[str(data)]}").load(front_end=front_end, fold=fold)
     if fold is not None:
         raise InputError(f"{data} has one fixed split, so there is no fold to choose.")
-    if data == VARIED:
-        return _module("mixing.mixed").load_varied(VARIED, _sources("esc10"), front_end)
-    if data in MIXED:
-        return _module("mixing.mixed").load(_sources(str(data)), front_end, clips)
-    return _module("folder").load(Path(data).expanduser(), front_end)
+    if data in VARIED:
+        module, count = VARIED[str(data)]
+        others = _module(module).sources()
+        return _module("mixing.mixed").load_varied(data, _sources("esc10"), others, front_end, count)
+    return _module("mixing.mixed").load(_sources(str(data)), front_end, clips)
+
+
+def with_scenes(dataset: Dataset) -> Dataset:
+    """Add scenes, whose times are known, to a folder of tagged clips. ``train`` does this by default.
+
+    The training and validation splits each get scenes that are mixed from their own clips with one tag, and
+    their own recordings with none. The test split stays as it is, and so does any other kind of data set.
+    """
+    return _module("folder.scenes").with_scenes(dataset) if dataset.folder else dataset
 
 
 def check_name(data: str | Path) -> None:

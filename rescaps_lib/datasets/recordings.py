@@ -39,6 +39,7 @@ def assemble(
     weak: Collection[str] = frozenset(),
     supervision: Supervision = "strong",
     notes: Iterable[str] = (),
+    practical: bool = False,
 ) -> Dataset:
     """Make a data set of three ``parts``: training, validation and test recordings.
 
@@ -56,6 +57,7 @@ def assemble(
                 durations=np.array([recording.duration for recording in recordings.values()], float),
                 labels=rows,
                 strong=np.array([filename not in weak for filename in recordings], bool),
+                practical=practical,
             )
         )
         digest.update(ascii([(filename, each.digest) for filename, each in recordings.items()]).encode())

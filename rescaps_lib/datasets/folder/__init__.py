@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rescaps_lib.annotations.events import timed, to_tags
+from rescaps_lib.annotations.events import event_table, timed
+from rescaps_lib.annotations.folders import from_subfolders, is_background
 from rescaps_lib.annotations.names import LABEL_SUFFIXES
-from rescaps_lib.audio import AUDIO_SUFFIXES
+from rescaps_lib.audio import AUDIO_SUFFIXES, share_above
 from rescaps_lib.datasets.base import Dataset
-from rescaps_lib.datasets.folder.labels import from_files, from_subfolders
-from rescaps_lib.datasets.folder.stratify import TEST, TRAIN, VALIDATION, stratify
+from rescaps_lib.datasets.folder.labels import Columns, from_files
+from rescaps_lib.datasets.folder.splits import divide
 from rescaps_lib.datasets.recordings import Recordings, assemble, note, read_recordings
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.support.errors import InputError
@@ -24,9 +25,9 @@ MOST_CLASSES = 1_000
 SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 
 
-def load(path: Path, front_end: FrontEnd) -> Dataset:
-    """Read a folder and split it by recording, about 70 : 15 : 15. ``notes`` says what was found."""
-    labels, notes = _find_labels(path)
+def load(path: Path, front_end: FrontEnd, fold: int | None, label_column: str | None) -> Dataset:
+    """Read a folder and split it. ``notes`` says what was found, and how it was split."""
+    labels, columns, notes = _find_labels(path, label_column)
     recordings, errors = read_recordings(
         {name: path / name for name in labels["filename"].unique()}, front_end
     )
@@ -40,20 +41,24 @@ def load(path: Path, front_end: FrontEnd) -> Dataset:
         raise InputError("\n".join([f"{path} needs at least {need}.", *notes]))
 
     labels, weak = _drop_implied_rows(labels)
-    parts = _split({name: recordings[name] for name in labels["filename"].unique()}, labels)
-    trains_on_times = any(name in parts[TRAIN] and name not in weak for name in timed(labels)["filename"])
+    parts, how = divide(
+        {name: recordings[name] for name in labels["filename"].unique()}, labels, columns, fold
+    )
+    trains_on_times = any(name in parts[0] and name not in weak for name in timed(labels)["filename"])
     dataset = assemble(
         f"{path.resolve().name}/",  # the slash tells a folder called esc10 from the data set
         front_end,
         parts,
         labels,
         weak=weak,
+        practical=True,
         supervision="strong" if trains_on_times else "weak",
     )
-    return replace(dataset, notes=(*_summary(dataset, labels, weak), *notes))
+    notes = [*_summary(dataset, labels, weak), *how, *_out_of_hearing(path, labels, front_end), *notes]
+    return replace(dataset, folder=path.absolute(), notes=tuple(notes))
 
 
-def _find_labels(path: Path) -> tuple[pd.DataFrame, list[str]]:
+def _find_labels(path: Path, label_column: str | None) -> tuple[pd.DataFrame, Columns, list[str]]:
     files = files_under(path)
     # A run that was saved in this folder holds a copy of some labels, which may be out of date.
     runs = {file.parent for file in files if file.name == "validation_scores.npz"}
@@ -69,7 +74,7 @@ def _find_labels(path: Path) -> tuple[pd.DataFrame, list[str]]:
     if len(audio) > MOST_RECORDINGS:
         raise InputError(f"{path} holds {len(audio):,} recordings. The limit is {MOST_RECORDINGS:,}.")
 
-    labels, notes = from_files(path, texts, audio)
+    labels, columns, notes = from_files(path, texts, audio, label_column)
     notes += note("Spreadsheets skipped (save labels as CSV)", spreadsheets)
     if labels.empty:
         labels = from_subfolders(audio)
@@ -83,9 +88,11 @@ def _find_labels(path: Path) -> tuple[pd.DataFrame, list[str]]:
     if (count := labels["event_label"].nunique()) > MOST_CLASSES:
         raise InputError(f"The labels in {path} name {count:,} classes. The limit is {MOST_CLASSES:,}.")
     labelled = set(labels["filename"])
-    unlabelled = [name for name in audio if name not in labelled]
+    unlabelled = [name for name in audio if name not in labelled and not is_background(name)]
+    backgrounds = [(name, None, None, None) for name in audio if name not in labelled and is_background(name)]
+    labels = event_table([*labels.itertuples(index=False), *backgrounds])
     notes += note("Recordings left out for want of labels (an empty label file means no events)", unlabelled)
-    return labels.sort_values(list(labels), ignore_index=True), notes
+    return labels.sort_values(list(labels), ignore_index=True), columns, notes
 
 
 def _drop_late_events(labels: pd.DataFrame, recordings: Recordings) -> tuple[pd.DataFrame, list[str]]:
@@ -121,16 +128,20 @@ def _drop_implied_rows(labels: pd.DataFrame) -> tuple[pd.DataFrame, set[str]]:
     return labels[~implied], set(labels["filename"][weak])
 
 
-def _split(recordings: Recordings, labels: pd.DataFrame) -> list[Recordings]:
-    names = sorted(recordings, key=lambda name: recordings[name].digest)  # a shuffle that ignores names
-    tags = to_tags(labels, names, sorted(labels["event_label"].dropna().unique()))
-    has_times = pd.Index(names).isin(timed(labels)["filename"])  # spread like one more class
-    seconds = np.array([recordings[name].duration for name in names])
-    split = dict(zip(names, stratify(np.column_stack([tags, has_times]), seconds), strict=True))
-    return [
-        {name: each for name, each in recordings.items() if split[name] == part}
-        for part in (TRAIN, VALIDATION, TEST)
-    ]
+def _out_of_hearing(path: Path, labels: pd.DataFrame, front_end: FrontEnd) -> list[str]:
+    """A note on the classes whose energy is mostly too high for the front end, judged by a few files each."""
+    limit, unheard = front_end.sample_rate / 2, []
+    for label, rows in labels.groupby("event_label"):
+        names = rows["filename"].unique()
+        sample = {name: timed(rows[rows["filename"] == name]) for name in names[:: len(names) // 5 + 1]}
+        spans = {name: events[["onset", "offset"]].to_numpy().tolist() for name, events in sample.items()}
+        if np.median([share_above(path / name, limit, spans[name]) for name in spans]) > 0.5:
+            unheard.append(label)
+    advice = "slow the recordings down, or load them with a front end of a higher sample rate"
+    return note(
+        f"Classes whose sound is mostly above the {limit / 1000:g} kHz that the model hears ({advice})",
+        unheard,
+    )
 
 
 def _summary(dataset: Dataset, labels: pd.DataFrame, weak: Collection[str]) -> list[str]:
@@ -144,11 +155,15 @@ def _summary(dataset: Dataset, labels: pd.DataFrame, weak: Collection[str]) -> l
     return [
         f"Found {total:,} labelled recordings ({length}): {total - len(weak):,} with event times "
         f"and {len(weak):,} with tags only.",
-        "The split is by recording: none is divided.",
         f"Events and tags by class: {counts}.",
+        *note("Recordings with no events", labels["filename"][labels["event_label"].isna()].tolist(), most=3),
         *note("Classes too rare to train on", sorted(untrained), most=MOST_CLASSES),
         *note("Classes too rare to validate", sorted(unvalidated), most=MOST_CLASSES),
-        *note("Classes too rare to test", sorted(untested - unvalidated), most=MOST_CLASSES),
+        *note(
+            "Classes too rare to test",
+            sorted(untested - unvalidated if dataset.test.filenames else ()),
+            most=MOST_CLASSES,
+        ),
         *note(
             "Classes kept apart, though they differ only in letter case",
             [label for label in dataset.classes if spellings[label.casefold()] > 1],

@@ -9,18 +9,19 @@ from typing import Any
 
 import pandas as pd
 
-from rescaps_lib.annotations import NOT_LABELS, read_events
+from rescaps_lib.annotations import NOT_LABELS, read_events, read_splits
 from rescaps_lib.annotations.events import event_table, timed
+from rescaps_lib.annotations.folders import split_named
 from rescaps_lib.annotations.names import match_names, name_parts, some
 from rescaps_lib.audio import AUDIO_SUFFIXES
 from rescaps_lib.datasets.recordings import note
 from rescaps_lib.support.errors import InputError
 
-SPLIT_FOLDER = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|eval(uation)?|dev", re.IGNORECASE)
 _SIGNS = [*map(re.escape, AUDIO_SUFFIXES), "label", "onset", "begin time", "file ?name"]
 SIGNS_OF_LABELS = re.compile("|".join(_SIGNS).encode(), re.IGNORECASE)
 
 Rows = list[list[Any]]  # each is a recording, an onset, an offset and a label
+Columns = dict[str, dict[str, str]]  # "split", "fold" and "group": each recording's cell
 
 
 class Finder:
@@ -55,8 +56,14 @@ class Finder:
         return [recording for (recording, _), count in zip(namesakes, shared, strict=True) if count == most]
 
 
-def from_files(root: Path, texts: Sequence[str], recordings: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
-    """The event table that the text files give for the recordings, and notes. Names are relative to root."""
+def from_files(
+    root: Path, texts: Sequence[str], recordings: Sequence[str], label_column: str | None
+) -> tuple[pd.DataFrame, Columns, list[str]]:
+    """The event table that the text files give for the recordings, their splits, and notes.
+
+    Names are relative to root.
+    """
+    columns: Columns = {"split": {}, "fold": {}, "group": {}}
     finder = Finder(recordings)
     tables: dict[str, Rows] = {}
     stray, unmatched, broken = [], [], {}
@@ -67,7 +74,7 @@ def from_files(root: Path, texts: Sequence[str], recordings: Sequence[str]) -> t
                 stray.append(text)
                 continue
             try:
-                events = read_events(root / text)
+                events, cells = read_events(root / text, label_column=label_column), read_splits(root / text)
             except (InputError, OSError) as error:
                 broken[text] = error
                 continue
@@ -75,8 +82,11 @@ def from_files(root: Path, texts: Sequence[str], recordings: Sequence[str]) -> t
             rows = events.to_numpy(object, na_value=None).tolist() or [[own_name, None, None, None]]
             names = list(dict.fromkeys(name for name, *_ in rows))
             matches = finder.match(names, text)
+            if split_named(stem := name_parts(text)[-1]) and own_name not in matches:  # test.csv
+                cells = {"split": dict.fromkeys(names, stem)} | cells
+            _add_cells(columns, cells, matches, text)
             if not any(label for *_, label in rows) and own_name not in matches:
-                stray.append(text)  # a mere list of files does not say that they are silent
+                stray += [] if cells else [text]  # a mere list of files does not say that they are silent
                 continue
             tables[text] = [[matches[name], *rest] for name, *rest in rows if name in matches]
             unmatched += [text if n == own_name else f"{n} in {text}" for n in names if n not in matches]
@@ -94,23 +104,25 @@ def from_files(root: Path, texts: Sequence[str], recordings: Sequence[str]) -> t
         )
     _check_times_agree(tables)
     _check_tags_belong(tables, labels)
-    return labels, [
-        *note("Labels that name no recording", unmatched),
-        *note("Text files skipped, as they hold no labels", stray),
-        *note("Text files skipped, as they cannot be read as labels", broken.values()),
-        *note("Remarks on the label files", [remark.message for remark in remarks]),
-    ]
+    return (
+        labels,
+        columns,
+        [
+            *note("Labels that name no recording", unmatched),
+            *note("Text files skipped, as they hold no labels", stray),
+            *note("Text files skipped, as they cannot be read as labels", broken.values()),
+            *note("Remarks on the label files", [remark.message for remark in remarks]),
+        ],
+    )
 
 
-def from_subfolders(recordings: Sequence[str]) -> pd.DataFrame:
-    """Tag each recording with its top subfolder. The table is empty unless that gives two classes."""
-    folders = {name: name_parts(name)[:-1] for name in recordings}
-    while True:
-        folders = {name: parts for name, parts in folders.items() if parts}
-        top = {parts[0] for parts in folders.values()}
-        if not top or (len(top) > 1 and not all(map(SPLIT_FOLDER.fullmatch, top))):
-            return event_table((name, None, None, parts[0]) for name, parts in folders.items())
-        folders = {name: parts[1:] for name, parts in folders.items()}  # audio/, or train/ and test/
+def _add_cells(columns: Columns, cells: Columns, matches: dict[str, str], text: str) -> None:
+    for column, values in cells.items():
+        for name in values.keys() & matches.keys():
+            if (earlier := columns[column].setdefault(matches[name], values[name])) != values[name]:
+                raise InputError(
+                    f"{text} gives {name} the {column} {values[name]!r}, and another table {earlier!r}."
+                )
 
 
 def _may_hold_labels(path: Path, *, is_sidecar: bool, needed: bool) -> bool:

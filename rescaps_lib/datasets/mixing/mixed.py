@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,15 +12,13 @@ import numpy as np
 from rescaps_lib.annotations.events import event_table
 from rescaps_lib.audio import resample
 from rescaps_lib.datasets.base import Dataset, Split
-from rescaps_lib.datasets.mixing import mixer
+from rescaps_lib.datasets.mixing import mixer, varied
 from rescaps_lib.datasets.mixing.mixer import Soundscape, Sources
-from rescaps_lib.datasets.mixing.varied import VariedScene
 from rescaps_lib.features import FrontEnd
 from rescaps_lib.features.cache import cached, on_all_cores
 from rescaps_lib.support.errors import InputError
 
 SIZES = {"train": 2000, "validation": 400, "test": 400}
-VARIED_SIZES = {"train": 4000, "validation": 400, "test": 400}
 MOST_CLIPS = 100_000  # 3 GB of ResCapsnet's features
 MOST_AT_ONCE = 4
 CLIPS_PER_POLYPHONY = 150
@@ -30,7 +28,7 @@ CLIPS_PER_POLYPHONY = 150
 class Scenes(Sequence[Soundscape]):
     """A list of soundscapes that makes each one when it is asked for."""
 
-    make: Callable[[int], Soundscape | VariedScene]
+    make: Callable[[int], Soundscape | varied.Scene]
     numbers: range
 
     def __len__(self) -> int:
@@ -62,18 +60,26 @@ def load(sources: Sources, front_end: FrontEnd, clips: int | None = None) -> Dat
     return Dataset(sources.name, sources.classes, front_end, train, validation, test, digest, "weak")
 
 
-def load_varied(name: str, sources: Sources, front_end: FrontEnd) -> Dataset:
+def load_varied(name: str, sources: Sources, others: Sources, front_end: FrontEnd, clips: int) -> Dataset:
     """The soundscapes of ``varied``, to be learned from with their events' times."""
+    sizes = {"train": clips, "validation": clips // 10, "test": clips // 10}
     train, validation, test = (
-        _split(
-            sources, f"varied-{split}", Scenes(partial(VariedScene, sources, split), range(size)), front_end
-        )
-        for split, size in VARIED_SIZES.items()
+        varied_split(sources, others, split, size, front_end) for split, size in sizes.items()
     )
-    digest = hashlib.sha256(
-        json.dumps([name, sources.digest, mixer.VERSION, VARIED_SIZES]).encode()
-    ).hexdigest()
+    recipe = json.dumps([name, sources.digest, others.digest, varied.VERSION, sizes])
+    digest = hashlib.sha256(recipe.encode()).hexdigest()
+    validation = replace(validation, practical=True)
     return Dataset(name, sources.classes, front_end, train, validation, test, digest, "strong")
+
+
+def varied_split(
+    sources: Sources, others: Sources | None, split: str, count: int, front_end: FrontEnd, empty: float = 0.4
+) -> Split:
+    """The first ``count`` scenes of ``varied`` in a split."""
+    clips = Scenes(partial(varied.scene, sources, others, split, empty=empty), range(count))
+    return _split(
+        sources, f"varied {varied.VERSION} {split} {empty} {others and others.digest}", clips, front_end
+    )
 
 
 def overlap(sources: Sources, front_end: FrontEnd) -> Split:
@@ -93,18 +99,22 @@ def _split(sources: Sources, name: str, clips: Scenes, front_end: FrontEnd) -> S
         front_end.n_mels,
     )
 
+    rows: dict[int, list[Any]] = {}  # kept from mixing, so that no scene is made twice
+
     def mix() -> memoryview:
         features = np.empty(shape, np.float16)
 
         def fill(index: int) -> None:
-            blocks = resample([clips[index].samples], mixer.SAMPLE_RATE, front_end.sample_rate)
+            clip = clips[index]
+            rows[index] = clip.rows
+            blocks = resample([clip.samples], clip.sample_rate, front_end.sample_rate)
             features[index] = np.concatenate(list(front_end.stream(blocks)))
 
         on_all_cores(fill, range(len(clips)))
         return features.data
 
     def label() -> bytes:
-        return json.dumps([row for clip in clips for row in clip.rows]).encode()
+        return json.dumps([row for i in range(len(clips)) for row in rows.get(i) or clips[i].rows]).encode()
 
     key = (sources.digest, mixer.VERSION, name, len(clips))
     features = np.frombuffer(cached((*key, front_end), mix), np.float16).reshape(shape)

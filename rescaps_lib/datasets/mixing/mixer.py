@@ -32,6 +32,7 @@ class Sources:
     classes: tuple[str, ...]
     digest: str  # changes when any sound does
     draw: Callable[[str, str, np.random.Generator], Samples]  # split, class -> a sound, from ``trim``
+    sample_rate: int = SAMPLE_RATE  # only the varied scenes can have another
 
 
 @dataclass(frozen=True, eq=False)

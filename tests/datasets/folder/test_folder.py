@@ -1,5 +1,4 @@
 import shutil
-import zlib
 
 import numpy as np
 import pandas as pd
@@ -7,30 +6,12 @@ import pytest
 import soundfile
 
 from rescaps_lib.datasets import folder, load_dataset
+from rescaps_lib.features import FrontEnd
 from rescaps_lib.support.errors import InputError
 
 DOG = "0.1\t0.2\tdog\n"
 HEADER = "filename\tonset\toffset\tevent_label\n"
 RAVEN = "Selection\tView\tBegin Time (s)\tEnd Time (s)\tAnnotation\n1\tSpectrogram 1\t0.1\t0.2\tdog\n"
-
-
-@pytest.fixture
-def load(tmp_path):
-    """``load("a.wav b.wav", {"a.txt": ...})`` writes half a second of noise for each recording, and loads."""
-
-    def write_and_load(recordings="", texts=None):
-        root = tmp_path / "my sounds"
-        for name in [*recordings.split(), *(texts or {})]:
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-        for name in recordings.split():
-            noise = np.random.default_rng(zlib.crc32(name.encode())).uniform(-0.1, 0.1, 8000)
-            soundfile.write(root / name, noise, 16_000)
-        for name, text in (texts or {}).items():
-            (root / name).write_text(text, encoding="utf-8")
-        return load_dataset(root)
-
-    write_and_load.root = tmp_path / "my sounds"
-    return write_and_load
 
 
 def splits(dataset):
@@ -111,12 +92,10 @@ def test_the_notes_say_what_was_found(load):
     assert "._" not in "".join(dataset.notes)
 
 
-@pytest.mark.parametrize("layout", ["{c}/{i}.wav", "audio/{c}/day{i}/x.wav", "{part}/{c}/{i}.wav"])
+@pytest.mark.parametrize("layout", ["{c}/{i}.wav", "audio/{c}/{c}{i}/x.wav", "train/{c}/{i}.wav"])
 def test_subfolders_are_classes(load, layout):
     counts = {"dog": 3, "rain": 3, "owl": 1}
-    tags = {
-        layout.format(c=c, i=i, part="test" if i else "train"): c for c in counts for i in range(counts[c])
-    }
+    tags = {layout.format(c=c, i=i): c for c in counts for i in range(counts[c])}
     dataset = load(" ".join([*tags, "loose.wav"]))
     assert rows(dataset) == sorted((name, None, None, label) for name, label in tags.items())
     assert dataset.supervision == "weak" and not any(strong(dataset).values())
@@ -180,7 +159,7 @@ def test_the_digest_follows_audio_and_labels_but_not_the_folder(load, tmp_path):
         ("x/a.wav y/a.wav", {"all.tsv": f"{HEADER}a.wav\t{DOG}"}, "ambiguous"),
         ("x/a.wav y/b.wav", {"all.csv": "file,start,end,label\na,x,2,dog\n"}, r"all\.csv, line 2"),
         ("a.wav", {"a.txt": DOG, "cats.tsv": f"{HEADER}a.wav\tx\t2\tcat\n"}, r"cats\.tsv, line 2"),
-        ("a.wav b.wav", {"a.txt": DOG, "b.txt": DOG, "x.csv": "file,site\na.wav,pond\n"}, r"x\.csv tags"),
+        ("a.wav b.wav", {"a.txt": DOG, "b.txt": DOG, "x.csv": "file,weather\na.wav,wet\n"}, r"x\.csv tags"),
         ("a.wav a.flac", {"a.txt": DOG}, "ambiguous"),
         ("a.wav b.wav", {"a.txt": DOG, "found.tsv": f"{HEADER}a.wav\t0\t0.2\tdog\n"}, "different times"),
         ("x/a.wav y/b.wav", {"all.tsv": f"{HEADER}other.wav\t{DOG}"}, r"(?s)No recording.*other\.wav"),
@@ -197,3 +176,28 @@ def test_limits_are_checked_before_any_audio_is_read(load, monkeypatch, limit):
     monkeypatch.delattr(folder, "read_recordings")
     with pytest.raises(InputError, match="The limit is 1"):
         load("dog/a.wav cat/b.wav")
+
+
+@pytest.mark.parametrize("name", ["background", "Noise", "_background_noise_"])
+def test_a_background_folder_is_no_class(load, name):
+    dataset = load(f"owl/a.wav owl/b.wav {name}/c.wav")
+    assert dataset.classes == ("owl",) and (f"{name}/c.wav", None, None, None) in rows(dataset)
+
+
+def test_a_background_needs_no_label_file(load):
+    dataset = load("a.wav b.wav noise/c.wav noise/d.wav", {"a.txt": DOG, "b.txt": DOG, "noise/d.txt": DOG})
+    assert {("noise/c.wav", None, None, None), ("noise/d.wav", 0.1, 0.2, "dog")} < set(rows(dataset))
+
+
+def test_a_label_column_can_be_chosen(load):
+    table = {"all.csv": "filename,species,category\na.wav,wren,song\nb.wav,robin,song\n"}
+    assert load("a.wav b.wav", table, label_column="species").classes == ("robin", "wren")
+    assert load(label_column="category").classes == ("song",)
+
+
+def test_a_class_that_the_model_cannot_hear_is_named(load):
+    load("dog/a.wav dog/b.wav bat/a.wav bat/b.wav")
+    for name, hertz in [("bat/a.wav", 45_000), ("bat/b.wav", 55_000), ("dog/a.wav", 500)]:
+        soundfile.write(load.root / name, 0.3 * np.sin(np.arange(96_000) * hertz * np.pi / 96_000), 192_000)
+    assert noted(load(), "above the 8 kHz").endswith("(1): 'bat'.")
+    assert "above the" not in "".join(load(front_end=FrontEnd(192_000, 1024, 1024, 512, 64)).notes)

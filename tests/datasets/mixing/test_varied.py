@@ -1,38 +1,71 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from rescaps_lib.datasets.mixing import street
-from rescaps_lib.datasets.mixing.varied import LENGTH, VariedScene, background
+from rescaps_lib.datasets.mixing import everyday, street, varied
+from rescaps_lib.datasets.mixing.mixer import Sources
+from rescaps_lib.support.errors import InputError
 
-SCENES = [VariedScene(street.sources(), "train", number) for number in range(40)]
+RATE = 16_000
+SCENES = [varied.scene(street.sources(), None, "train", number, empty=0.3) for number in range(40)]
+
+
+def beeps(spans, noise=0.0, hertz=3000):
+    seconds = np.arange(10 * RATE) / RATE
+    on = np.any([(first <= seconds) & (seconds < last) for first, last in spans], axis=0)
+    return on * np.sin(2 * np.pi * hertz * seconds) + np.random.default_rng(0).normal(0, noise, len(seconds))
 
 
 def test_a_scene_is_the_same_each_time_and_differs_between_splits():
-    again, other = (VariedScene(street.sources(), split, 3) for split in ("train", "test"))
+    again, other = (varied.scene(street.sources(), None, split, 3, empty=0.3) for split in ("train", "test"))
     assert np.array_equal(again.samples, SCENES[3].samples)
     assert not np.array_equal(other.samples, SCENES[3].samples)
-
-
-def test_without_a_background_there_is_sound_only_within_the_events():
-    clean = [scene for scene in SCENES if (scene.samples == 0).sum() > 1000]
-    assert clean
-    for scene in clean:
-        labelled = np.zeros(LENGTH, bool)
-        for _, onset, offset, _ in scene.rows:
-            labelled[round(onset * scene.sample_rate) : round(offset * scene.sample_rate)] = True
-        assert not scene.samples[~labelled].any()
-        assert (scene.samples[labelled] != 0).mean() > 0.9
+    assert all(scene.samples.shape == (10 * RATE,) and np.abs(scene.samples).max() < 1 for scene in SCENES)
 
 
 def test_events_may_be_absent_brief_or_last_throughout():
     rows = [row for scene in SCENES for row in scene.rows]
     lengths = [offset - onset for _, onset, offset, label in rows if label]
-    assert len(lengths) < len(rows)
-    assert min(lengths) < 1
-    assert max(lengths) == 10
+    assert len(lengths) < len(rows) and min(lengths) < 1 and max(lengths) > 9.9
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_a_background_is_steady(seed):
-    levels = background(np.random.default_rng(seed)).reshape(10, -1).std(axis=1)
-    assert levels == pytest.approx(1, abs=0.25)
+@pytest.mark.parametrize("noise", [0, 0.01, 0.35], ids=["clean", "quiet room", "a room 6 dB below the sound"])
+def test_an_event_spans_short_pauses_but_not_long_ones_nor_its_clips_own_noise(noise):
+    heard = varied.sounding(beeps([(1, 2), (2.8, 3), (4.5, 5)], noise))
+    assert np.flatnonzero(np.diff(heard)) / 50 == pytest.approx([1, 3, 4.5, 5], abs=0.07)
+
+
+def test_a_steady_sound_is_one_event_and_silence_is_none():
+    assert varied.sounding(beeps([(0, 0)], noise=1)).all()
+    assert not varied.sounding(np.zeros(10 * RATE)).any()
+
+
+def test_the_labels_say_when_a_class_sounds_and_other_sounds_get_none():
+    high = Sources("high", ("high",), "", lambda *_: beeps([(0, 1)])[:RATE].astype(np.float32))
+    low = replace(high, draw=lambda *_: beeps([(0, 1)], hertz=700)[:RATE].astype(np.float32))
+    with_others = 0
+    for number in range(20):
+        scene = varied.scene(high, low, "train", number, empty=0.4)
+        spectra = np.abs(np.fft.rfft(scene.samples.reshape(100, -1) * np.hanning(1600)))
+        tone = spectra[:, 250:350].max(axis=1) / np.median(spectra[:, 250:350], axis=1).clip(1e-4)
+        for _, onset, offset, label in scene.rows:
+            assert not label or tone[int(onset * 10) : int(offset * 10) + 1].max() > 10
+        assert (
+            scene.rows[0][3] or spectra[:, 250:350].max() < 8 * np.percentile(spectra[:, 250:350], 99) + 0.01
+        )
+        with_others += not scene.rows[0][3] and 60 <= spectra.max(axis=0).argmax() <= 82
+    assert with_others
+
+
+def test_no_package_is_in_two_splits():
+    assert len({pack.package for pack in everyday.PACKS}) == len(
+        {(p.package, p.split) for p in everyday.PACKS}
+    )
+
+
+def test_missing_packages_are_named_with_the_way_to_get_them():
+    with pytest.raises(
+        InputError, match=r"tuxpaint-stamps-default\. Run `python data_scripts/everyday_sounds"
+    ):
+        everyday.sources()
