@@ -42,8 +42,9 @@ TIME_TOLERANCE = 2e-3  # other tools round frame times to the millisecond
 
 
 def to_tsv(events: pd.DataFrame, *, header: bool = True) -> str:
-    """A whole event table, with its tags and empty clips, in DESED's form."""
-    return _lines([*[COLUMNS] * header, *events[COLUMNS].itertuples(index=False)])
+    """A whole event table, with its tags and empty clips, in DESED's form. Any confidence is kept."""
+    columns = COLUMNS + ["confidence"] * ("confidence" in events)
+    return _lines([*[columns] * header, *events[columns].itertuples(index=False)])
 
 
 def to_audacity(events: pd.DataFrame) -> str:

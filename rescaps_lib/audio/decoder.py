@@ -77,11 +77,12 @@ class Decoder:
         check_not_long(self.path, stated / rate)
         step = _block_frames(rate, channels)
         dtype = "int16" if sound.subtype == "PCM_16" else "float32"  # NumPy converts faster than libsndfile
+        self.is_damaged |= _is_cut_off(sound.extra_info, part)
         while len(block := sound.read(min(step, sound.frames - done), dtype, always_2d=True)):
             done += len(block)
             yield rate, block
         end, is_aiff = part.tell(), sound.format == "AIFF"
-        self.is_damaged |= done < stated or _is_cut_off(sound.extra_info, part)
+        self.is_damaged |= done < stated
         if sound.format == "OGG" or _holds_only_tags(part, end, "big" if is_aiff else "little"):
             return True
         if sound.subtype not in SAMPLE_BYTES:

@@ -43,9 +43,12 @@ class Part(io.RawIOBase):
         return self.file.readinto(memoryview(buffer)[: max(self.size - self.tell(), 0)]) or 0
 
     def at(self, offset: int, count: int) -> bytes:
-        """Up to ``count`` bytes from ``offset`` on."""
+        """Up to ``count`` bytes from ``offset`` on. The position stays, since libsndfile shares it."""
+        position = self.tell()
         self.seek(offset)
-        return self.read(count) or b""
+        content = self.read(count) or b""
+        self.seek(position)
+        return content
 
 
 def parts(file: io.FileIO, size: int) -> Iterator[Part]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from rescaps_lib.cli import detect, score, studies, train
+from rescaps_lib.cli import detect, review, score, studies, train
 from rescaps_lib.support.errors import InputError
 
 app = typer.Typer(
@@ -18,14 +18,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, detect.detect, score.score, studies.reproduce, studies.results):
+for command in (train.train, review.review, detect.detect, score.score, studies.reproduce, studies.results):
     app.command()(command)
 
 
 def main() -> None:
     """Run the command line. An expected error is one message and exit status 1."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-    loads_keras = sys.argv[1:2] in (["train"], ["detect"], ["reproduce"])
+    loads_keras = sys.argv[1:2] in (["train"], ["review"], ["detect"], ["reproduce"])
     # Not only when it is unset: a notebook that has imported TensorFlow hands its commands a 1.
     if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0" and loads_keras:
         _silence_native_logs()
