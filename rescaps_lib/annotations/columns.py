@@ -38,7 +38,7 @@ NEVER_LABELS = re.compile(
     "|view|channel|index|id|unnamed|notes?|comments?|remarks?|score|confidence|probability"
     "|(begin|end)(date|clock|hour|sample|file|path).*|pfc.*"  # Raven's own
 )
-CIRCUMSTANCES = "location|annotator|observer|date"
+CIRCUMSTANCES = "site|location|annotator|observer|date"
 NUMBER_OR_DATE = re.compile(r"[-+.]?\d[\d\W_TZeE]*([AP]M)?")
 VERDICT = "(is)?(absent|absence|valid|correct|verified|confirmed|(true|false)positive)"
 NESTED = re.compile(r"""[\[{]\s*["'{\[]|\[\]$""")  # JSON, or a list as Python prints it

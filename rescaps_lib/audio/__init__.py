@@ -60,13 +60,6 @@ def stream_audio(
         on_damage(path, decoder.seconds)
 
 
-def sample_rate_of(path: str | Path) -> int:
-    """The rate at which a file was recorded."""
-    for rate, _ in Decoder(Path(path)):
-        return rate
-    raise InputError(f"{path} holds no audio.")
-
-
 def share_above(path: str | Path, hertz: float, spans: Sequence[tuple[float, float]] = ()) -> float:
     """How much of a file's energy lies above a frequency, from 0 to 1.
 
@@ -102,28 +95,32 @@ def resample(blocks: Iterable[Samples], from_rate: int, to_rate: int) -> Iterato
 
 def _mono(decoder: Decoder) -> Iterator[tuple[int, Samples]]:
     """Each block's rate, and the mean of its channels. One in opposite phase is turned over first."""
-    signs = np.ones(1, np.float32)
-    for rate, stored in decoder:
-        block = stored.astype(np.float32, copy=False)
-        full_scale = 1 if stored.dtype.kind == "f" else 2 ** (8 * stored.itemsize - 1)
-        if stored.dtype.kind == "u":
-            block -= full_scale
+    signs = np.ones(1)
+    for rate, block in decoder:
+        full_scale = 1 if block.dtype.kind == "f" else 2 ** (8 * block.itemsize - 1)
+        if block.dtype.kind == "u":
+            block = block.astype(np.float32) - full_scale
         if full_scale == 1 and not np.abs(block).max(initial=0) < LARGEST_SAMPLE:
             cause = "some of its samples are NaN, infinite or far past full scale"
             raise InputError(f"{decoder.path} is damaged: {cause}.")
-        if block.shape[1] > 1:
-            signs = _agreeing(block, np.resize(signs, block.shape[1]))
-            block = block * signs if signs.min() < 0 else block
+        if (channels := block.shape[1]) > 1:
+            signs = _agreeing(block, signs if len(signs) == channels else np.ones(channels))
+        block = block.astype(np.float32, copy=False)
         # Adding whole channels is several times faster than a mean along the short axis.
-        mono = sum(block.T[1:], block.T[0])
-        mono *= 1 / (full_scale * block.shape[1])
+        mono = block[:, 0]
+        for k in range(1, channels):
+            mono = mono + block[:, k] if signs[k] == signs[0] else mono - block[:, k]
+        mono *= 1 / (full_scale * channels)
         yield rate, mono
 
 
-def _agreeing(block: Samples, signs: Samples) -> Samples:
+def _agreeing(block: NDArray, signs: NDArray) -> NDArray:
     """The channels' signs so far, changed for any that now oppose the loudest channel."""
-    # A few thousand frames tell, and their differences are free of any offset or rumble.
-    steps = np.diff(block[:: max(len(block) // 4096, 1)].T.astype(float, order="C")) * signs[:, None]
-    sizes = np.sqrt((steps * steps).sum(axis=1))
-    opposed = (steps * steps[sizes.argmax()]).sum(axis=1) < OPPOSED * sizes * sizes.max()
+    # A thousand frames tell, and their differences are free of any offset or rumble.
+    some = block[:: max(len(block) // 1024, 1)].astype(float)
+    steps = some[1:] - some[:-1]
+    products = steps.T @ steps
+    sizes = np.sqrt(products.diagonal())
+    loudest = sizes.argmax()
+    opposed = products[loudest] * signs * signs[loudest] < OPPOSED * sizes * sizes[loudest]
     return np.where(opposed, -signs, signs)

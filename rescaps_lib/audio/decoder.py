@@ -1,7 +1,7 @@
 """All the samples that a file holds, whatever its header says.
 
-libsndfile reads uncompressed files, which it opens many times as fast as FFmpeg does, and Ogg, where
-the stored records rest on its rounding. PyAV's FFmpeg reads the other formats, and what libsndfile leaves.
+libsndfile goes first: it is up to twice as fast, and the stored records rest on its rounding of Ogg files.
+It believes headers, so PyAV's FFmpeg reads whatever it leaves, and the formats that it does not know.
 """
 
 import io
@@ -26,9 +26,9 @@ Block = tuple[int, NDArray[Any]]  # a sample rate, and (frames, channels) in any
 
 BLOCK_SAMPLES = 2**19
 SAMPLE_BYTES = {"PCM_U8": 1, "PCM_S8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
-FOR_LIBSNDFILE = (b"RIFF", b"RF64", b"riff", b"FORM", b"OggS")
+BYTE_ORDERS = dict.fromkeys(("WAV", "WAVEX", "RF64", "W64"), "little") | {"AIFF": "big"}
 # Playlists are left out, since they would have FFmpeg open other files and addresses.
-FOR_FFMPEG = "aac,aiff,amr,asf,au,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,voc,w64,wav,wv"
+FOR_FFMPEG = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
 # From libsndfile's log. A program that writes to a pipe cannot fill in the size, and leaves 2 or 4 GB.
 WRONG_SIZE = re.compile(r"(?i:data|SSND|riff|Riff size) : (?!21474|42949)(\d+) \(should be (\d+)")
 CHUNK = re.compile(rb"\0?[A-Za-z_][\w ]{3}(.{4})", re.DOTALL)  # any padding, a name and a size
@@ -61,19 +61,20 @@ class Decoder:
                 raise InputError(f"{self.path} is empty.")
             for part in parts(file, size):
                 before = self.seconds
-                if part.at(0, 4) in FOR_LIBSNDFILE:
-                    part.seek(0)
-                    # A descriptor is quicker. libsndfile closes its copy, which shares the file's position.
-                    source = os.dup(file.fileno()) if part.size == size else part
-                    with suppress(soundfile.LibsndfileError), _ForwardOnly(source) as sound:
-                        if (yield from self._libsndfile(sound, part)):
-                            continue
+                part.seek(0)
+                # A descriptor is quicker. libsndfile closes its copy, which shares the file's position.
+                source = os.dup(file.fileno()) if part.size == size else part
+                with suppress(soundfile.LibsndfileError), _ForwardOnly(source) as sound:
+                    if (yield from self._libsndfile(sound, part)):
+                        continue
                 yield from self._ffmpeg(part, skip=self.seconds - before)
 
     def _libsndfile(self, sound: soundfile.SoundFile, part: Part) -> Generator[Block, None, bool]:
         """Yield what the header counts, and any bare samples after it. Returns whether that was all."""
         rate, channels, done = sound.samplerate, sound.channels, 0
         stated = sound.frames if sound.frames < 2**62 else 0
+        if sound.format in ("FLAC", "MP3") and stated / rate > LONGEST_HOURS * 3600:  # which may be wrong
+            return False
         check_not_long(self.path, stated / rate)
         step = _block_frames(rate, channels)
         dtype = "int16" if sound.subtype == "PCM_16" else "float32"  # NumPy converts faster than libsndfile
@@ -81,15 +82,19 @@ class Decoder:
         while len(block := sound.read(min(step, sound.frames - done), dtype, always_2d=True)):
             done += len(block)
             yield rate, block
-        end, is_aiff = part.tell(), sound.format == "AIFF"
-        self.is_damaged |= done < stated
-        if sound.format == "OGG" or _holds_only_tags(part, end, "big" if is_aiff else "little"):
+        end, byte_order = part.tell(), BYTE_ORDERS.get(sound.format)
+        if sound.format == "OGG":
+            self.is_damaged |= done < stated
+            return True
+        if not byte_order:  # FFmpeg settles any doubt. The last 128 bytes may be a tag.
+            return done >= stated and part.size - end <= 128 and not _flac_goes_on(part, done)
+        if _holds_only_tags(part, end, byte_order):
             return True
         if sound.subtype not in SAMPLE_BYTES:
             return False
         frame_bytes = channels * SAMPLE_BYTES[sound.subtype]
         check_not_long(self.path, self.seconds + (part.size - end) / frame_bytes / rate)
-        endian = "BIG" if is_aiff and sound.endian != "LITTLE" else "LITTLE"
+        endian = "BIG" if byte_order == "big" and sound.endian != "LITTLE" else "LITTLE"
         layout = {"samplerate": rate, "channels": channels, "subtype": sound.subtype, "endian": endian}
         for start in range(end, part.size, step * frame_bytes):
             raw = io.BytesIO(part.at(start, step * frame_bytes))
@@ -144,6 +149,16 @@ def _is_cut_off(log: str, part: Part) -> bool:
         or "end-of-stream" in log.lower()
         or ("Junk after the last page" in log and part.at(part.size - 128, 3) != b"TAG")
     )
+
+
+def _flac_goes_on(part: Part, done: int) -> bool:
+    """Whether the bytes that libsndfile read ahead may hold the FLAC frame that follows ``done`` samples."""
+    head = part.at(0, 10)
+    if not head.startswith(b"fLaC"):
+        return False
+    number = -(-done // max(int.from_bytes(head[8:]), 1))  # a frame starts with its number, as UTF-8
+    next_frame = rb"\xff\xf8.." + re.escape(chr(min(number, 0x10FFFF)).encode(errors="surrogatepass"))
+    return bool(re.search(next_frame, part.at(max(part.size - 2**16, 0), 2**16), re.DOTALL))
 
 
 def _holds_only_tags(part: Part, start: int, byte_order: Any) -> bool:

@@ -181,7 +181,7 @@ def test_the_user_chooses_between_columns_that_could_be_the_label(read, start, r
         ("label,species", "wren,wren"),
         ("Scientific name,Common name,Confidence", "Troglodytes troglodytes,wren,0.9"),
         ("species,weather", "wren,rain"),
-        ("annotation,location,created", "wren,wood,2024-01-01T00:00:00Z"),
+        ("annotation,site,created", "wren,wood,2024-01-01T00:00:00Z"),
     ],
 )
 def test_columns_that_leave_no_doubt_about_the_label(read, names, cells):

@@ -11,7 +11,7 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescaps_lib.audio import decoder, limits, read_audio, resample, sample_rate_of, share_above, stream_audio
+from rescaps_lib.audio import decoder, limits, read_audio, resample, share_above, stream_audio
 from rescaps_lib.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -200,7 +200,7 @@ def test_other_uncompressed_files_are_read_past_it_too(tmp_path, suffix):
     assert_tones(read_audio(path, 16_000), 1e-4)
 
 
-@pytest.mark.parametrize("stated", [0, 1000, 88_000, 200_000, 2**32 - 1])
+@pytest.mark.parametrize("stated", [0, 1000, 21 * 4096, 200_000, 2**32 - 1])
 def test_a_flac_is_read_whatever_length_it_states(tmp_path, stated):
     content = bytearray((path := write(tmp_path / "a.flac")).read_bytes())
     content[22:26] = struct.pack(">I", stated)
@@ -271,6 +271,7 @@ def test_an_m4a_is_read_whatever_its_name(tmp_path, monkeypatch, name):
         ("a.caf", "pcm_s8"),
         ("a.wv", "wavpack"),
         ("a.oga", "flac"),
+        ("a.mts", "ac3"),
     ],
 )
 def test_what_phones_and_browsers_record(tmp_path, name, codec):
@@ -348,11 +349,10 @@ def test_ogg_vorbis_keeps_libsndfiles_rounding(tmp_path):
     np.testing.assert_array_equal(read_audio(path, 44_100), soundfile.read(path, dtype="float32")[0])
 
 
-def test_a_files_own_rate_and_its_energy_above_a_frequency(tmp_path):
+def test_a_files_energy_above_a_frequency(tmp_path):
     t = np.arange(192_000) / 192_000
     bat = 0.2 + 0.1 * np.sin(2 * np.pi * 1000 * t) + 0.3 * np.sin(2 * np.pi * 45_000 * t)
     soundfile.write(path := tmp_path / "a.flac", bat, 192_000)
-    assert sample_rate_of(path) == 192_000
     assert [share_above(path, hertz) for hertz in (500, 8000, 96_000)] == pytest.approx([1, 0.9, 0], abs=1e-3)
     soundfile.write(path, np.r_[np.tile(tones(192_000), 2), bat], 192_000)
     assert share_above(path, 8000, [(4.1, 4.3), (4.5, 9)]) == pytest.approx(0.9, abs=1e-3)
