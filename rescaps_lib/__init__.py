@@ -1,12 +1,19 @@
 """Capsule networks for sound event detection."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.1"
+from rescaps_lib.support.logs import hide_tensorflow_logs
+
+__version__ = "0.3.0"
+
+if "ipykernel" in sys.modules:
+    hide_tensorflow_logs()
 
 # Imported on first use: Keras takes seconds to load, and reading labels or scoring never needs it.
 _MODULE_OF = {
+    "Batches": "training",
     "Decoding": "decoding",
     "Detector": "detector",
     "InputError": "support.errors",

@@ -96,11 +96,11 @@ def decode(scores: Scores, decoding: Decoding) -> pd.DataFrame:
     return event_table(rows)
 
 
-def tag(clip_scores: NDArray[np.float32], thresholds: ArrayLike) -> NDArray[np.bool_]:
-    """Tag ``(clips, classes)`` scores at τ₁. A clip where no class fires gets its top class, if any."""
+def tag(clip_scores: NDArray[np.float32], thresholds: ArrayLike, floor: float = 0.0) -> NDArray[np.bool_]:
+    """Tag ``(clips, classes)`` scores at τ₁. If no class fires, the top one does if it passes ``floor``."""
     tags = clip_scores >= np.asarray(thresholds, np.float32)
     is_top = np.arange(clip_scores.shape[1]) == clip_scores.argmax(axis=1, keepdims=True)
-    return tags | (is_top & (clip_scores > 0) & ~tags.any(axis=1, keepdims=True))
+    return tags | (is_top & (clip_scores > floor) & ~tags.any(axis=1, keepdims=True))
 
 
 def best_tag_thresholds(clip_scores: NDArray[np.float32], true_tags: NDArray[np.bool_]) -> tuple[float, ...]:

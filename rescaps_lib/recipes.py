@@ -1,6 +1,5 @@
 """How each model is trained and decoded, as its paper or its paper's source describes."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -45,12 +44,6 @@ class Recipe:
         for name in ("epochs", "batch_size", "fewest_steps", "learning_rate", "decay_every", "members"):
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above 0, not {getattr(self, name)}.")
-
-    def rate_in(self, epoch: int) -> float:
-        """The learning rate in an epoch, counted from 1."""
-        if self.cosine:
-            return self.learning_rate * (1 + math.cos(math.pi * (epoch - 1) / self.epochs)) / 2
-        return self.learning_rate * self.decay ** ((epoch - 1) // self.decay_every)
 
 
 RESCAPSNET = Recipe()

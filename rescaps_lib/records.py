@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,8 @@ import pandas as pd
 
 from rescaps_lib import __version__
 from rescaps_lib.annotations.scores import Scores
+from rescaps_lib.features import FrontEnd
+from rescaps_lib.recipes import Recipe
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.formats import check_version, read_json
 
@@ -23,6 +25,34 @@ def code_version() -> str:
     """The release, and a digest of the library's source. An installed package has no commit to name."""
     sources = sorted(Path(__file__).parent.rglob("*.py"))
     return f"{__version__}+{hashlib.sha256(b''.join(map(Path.read_bytes, sources))).hexdigest()[:12]}"
+
+
+def read_identity(folder: Path) -> dict[str, Any] | None:
+    """The record of a folder's run or, until it has one, its settings, seed and data digest.
+
+    A setting that is newer than the run has its default, which is how that run was made.
+    """
+    if (folder / "record.json").is_file():
+        identity = Run.load(folder).record
+    elif (folder / "settings.json").is_file():
+        identity = read_json(folder / "settings.json")
+    else:
+        return None
+    if isinstance(settings := identity.get("settings"), dict) and "front_end" in settings:
+        front_end = _defaults(FrontEnd) | settings["front_end"]
+        identity |= {"settings": _defaults(Recipe) | settings | {"front_end": front_end}}
+    return identity
+
+
+def _defaults(kind: Any) -> dict[str, Any]:
+    return {field.name: field.default for field in fields(kind) if field.default is not MISSING}
+
+
+def differences(earlier: Any, now: Any, name: str = "") -> list[str]:
+    """A phrase for each setting that has changed, at any depth."""
+    if isinstance(earlier, dict) and isinstance(now, dict):
+        return [found for key in now | earlier for found in differences(earlier.get(key), now.get(key), key)]
+    return [] if earlier == now else [f"{name} was {earlier}, and is now {now}"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,8 +34,11 @@ def real_data():
 
 
 @pytest.fixture(params=["as for a CPU", "as for a GPU"])
-def either_path(request, monkeypatch):
-    """A GPU's path, with its examples as tensors, many steps a call and XLA, also runs on a CPU."""
-    if request.param == "as for a GPU":
-        for module in ("training.steps", "detector.network", "layers.fast_paths"):
-            monkeypatch.setattr(f"rescaps_lib.{module}.gpus", lambda: ("a card",))
+def xla(request, monkeypatch):
+    """Whether ``compile`` and the gradient tests use XLA, as on a GPU. That also takes a GPU's paths."""
+    is_on = request.param == "as for a GPU"
+    if is_on:
+        monkeypatch.setattr("rescaps_lib.layers.fast.compiling.gpus", lambda: ("a card",))
+        monkeypatch.setattr("keras.Model._resolve_auto_jit_compile", lambda _: True)
+        monkeypatch.setattr("tests.gradients.USE_XLA", True)
+    return is_on

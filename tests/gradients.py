@@ -4,6 +4,8 @@ import keras
 import numpy as np
 from keras import ops
 
+USE_XLA = False  # on TensorFlow; see the ``xla`` fixture
+
 
 def normal(*shapes, scale=1.0):
     """Seeded arrays whose numbers float32 holds exactly."""
@@ -45,7 +47,7 @@ def value_and_gradients(function, arrays, upstream):
     else:
         import tensorflow as tf
 
-        @tf.function(autograph=False)  # as in training, so that the fast paths are taken
+        @tf.function(autograph=False, jit_compile=USE_XLA)  # as in training, so that the fast paths are taken
         def both(*tensors):
             with tf.GradientTape() as tape:
                 tape.watch(tensors)

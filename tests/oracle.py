@@ -93,10 +93,10 @@ def gru(x, kernel, recurrent_kernel, bias, activation):
     return np.stack(states[1:], axis=1)
 
 
-def bigru(x, kernels, recurrent_kernels, biases, activation=np.tanh, merge="concat"):
-    """Eqs. 9–11. Each weight has the two directions on its first axis."""
-    forward = gru(x, kernels[0], recurrent_kernels[0], biases[0], activation)
-    backward = gru(x[:, ::-1], kernels[1], recurrent_kernels[1], biases[1], activation)[:, ::-1]
+def bigru(x, *weights, activation=np.tanh, merge="concat"):
+    """Eqs. 9–11, with the three weights of the forward direction first."""
+    forward = gru(x, *weights[:3], activation)
+    backward = gru(x[:, ::-1], *weights[3:], activation)[:, ::-1]
     return forward * backward if merge == "mul" else np.concatenate([forward, backward], axis=-1)
 
 
@@ -176,7 +176,7 @@ def flatten(x):
 
 def rescapsnet(log_mels, weights, training=False):
     v = event_capsules(trunk(log_mels, weights, cram_block, training), next(weights), iterations=3)
-    y = bigru(batch_norm(flatten(v), *islice(weights, 4), training), *islice(weights, 3))
+    y = bigru(batch_norm(flatten(v), *islice(weights, 4), training), *islice(weights, 6))
     frames = sigmoid(y @ next(weights) + next(weights))
     return {"frames": frames, "clip": softmax_pooling(frames)}
 

@@ -20,8 +20,10 @@ ON_JAX = [
     "tests/layers",
     "tests/models/test_equations.py::test_rescapsnet_in_training",
     "tests/training/test_losses.py",
-    "tests/training/test_steps.py",
+    "tests/training/test_fitting.py",
     "tests/detector/test_network.py",
+    "tests/training/test_migrations.py",
+    "tests/training/test_own_models.py::test_a_readers_model_trains_and_is_saved_and_loaded_as_a_detector",
 ]
 OPEN_BOTH = """
 import sys, keras, numpy as np
@@ -58,13 +60,13 @@ def test_a_model_and_a_detector_saved_in_bfloat16_open_in_a_fresh_process_on_jax
     options = {"frames": 32, "bands": 40, "filters": 4, "units": 3, "iterations": 2, "pooling": "linear"}
     model = build_model("rescapsnet", 6, precision="bfloat16", **options)
     model.set_weights(random_weights(model))
-    parts = {"options": options, "members": (model.get_weights(),), "network": Network(model)}
+    parts = {"options": options, "network": Network(model)}
     detector = replace(Detector.load(RUN_V1), model="rescapsnet", **parts)
     detector.save(tmp_path)
     model.save(tmp_path / "model.keras")
 
     log_mels, audio = normal((1, 32, 40), (16_000,))
-    (frames, _), scores = detector.network(detector.members, log_mels), detector.score_audio(audio, 16_000)
+    (frames, _), scores = detector.network(log_mels), detector.score_audio(audio, 16_000)
     assert np.ptp(frames, axis=1).max() > 0.05 and np.ptp(scores.frames, axis=1).max() > 0.05
     np.savez(tmp_path / "given.npz", log_mels=log_mels, model=frames, audio=audio, detector=scores.frames)
     python_on_jax("-c", OPEN_BOTH, tmp_path)

@@ -19,10 +19,10 @@ CLASSES = ("dog, big", "NA", "süß")
 RECIPE = Recipe(epochs=3, batch_size=8, learning_rate=0.01, members=2, decoding=None)
 
 
-def toy_split(name, clips, classes=CLASSES):
+def toy_split(name, clips, classes=CLASSES, bands=8):
     """Clips of 4 s, in which each class sounds for one whole second or not at all."""
     rng = np.random.default_rng(list(name.encode()))
-    features = rng.normal(size=(clips, FRAMES, 8))
+    features = rng.normal(size=(clips, FRAMES, bands))
     filenames, rows = tuple(f"{name} {clip}.wav" for clip in range(clips)), []
     for clip, k in zip(*np.nonzero(rng.random((clips, len(classes))) < 0.5), strict=True):
         onset = rng.integers(4)
@@ -32,9 +32,11 @@ def toy_split(name, clips, classes=CLASSES):
     return Split(filenames, features.astype(np.float16), np.full(clips, 4.0), labels, np.ones(clips, bool))
 
 
-def toy_dataset(classes=CLASSES):
-    splits = [toy_split(*size, classes) for size in (("train", 96), ("validation", 16), ("test", 16))]
-    return Dataset("toy", classes, FRONT_END, *splits, digest="toy", supervision="strong")
+def toy_dataset(classes=CLASSES, bands=8):
+    splits = [toy_split(*size, classes, bands) for size in (("train", 96), ("validation", 16), ("test", 16))]
+    return Dataset(
+        "toy", classes, replace(FRONT_END, n_mels=bands), *splits, digest="toy", supervision="strong"
+    )
 
 
 def without_times(split, every=1):

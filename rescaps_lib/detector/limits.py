@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescaps_lib.datasets.folder import MOST_CLASSES
+from rescaps_lib.detector.network import Weights
 from rescaps_lib.support.errors import InputError
 
 MOST_MEMBERS = 100
@@ -25,12 +26,14 @@ def check_settings(settings: dict[str, Any]) -> None:
     if not 1 <= len(set(classes)) == len(classes) <= MOST_CLASSES:
         raise InputError(f"it must have from 1 to {MOST_CLASSES:,} classes, all different.")
     thresholds = settings["tag_thresholds"]
-    if len(thresholds) != len(classes) or not all(0 <= threshold <= 1 for threshold in thresholds):
+    if len(thresholds) != len(classes) or not all(
+        0 <= threshold <= 1 for threshold in [*thresholds, settings["tag_floor"]]
+    ):
         raise InputError("it must have a tag threshold from 0 to 1 for each class.")
     means, deviations = settings["band_means"], settings["band_deviations"]
     if not all(map(math.isfinite, means + deviations)) or min(deviations) <= 0:
         raise InputError("its band statistics must be finite, with deviations above 0.")
-    for name, value in settings["options"].items():
+    for name, value in (settings["options"] or {}).items():
         _check_option(name, value)
 
 
@@ -45,13 +48,29 @@ def _check_option(name: str, value: Any) -> None:
             _check_option(name, item)
 
 
-def check_weights(stacks: list[NDArray[Any]], model: keras.Model) -> None:
-    """Refuse arrays that are not the model's weights, with the members on their first axis."""
-    if max(math.prod(layer.output.shape[1:]) for layer in model.layers) > LARGEST_MAPS:
-        raise InputError("its frames, bands and filters together need too much memory.")
-    if [stack.shape[1:] for stack in stacks] != [tuple(weight.shape) for weight in model.weights]:
-        raise InputError("its weights do not fit its model.")
-    if not all(1 <= len(stack) == len(stacks[0]) <= MOST_MEMBERS for stack in stacks):
+def members_of(stacks: list[NDArray[Any]]) -> list[Weights]:
+    """Each set of weights, from arrays that have the sets on their first axis."""
+    if not stacks or not all(1 <= len(stack) == len(stacks[0]) <= MOST_MEMBERS for stack in stacks):
         raise InputError(f"it must have from 1 to {MOST_MEMBERS} whole sets of weights.")
     if not all(stack.dtype.kind == "f" and np.isfinite(stack).all() for stack in stacks):
         raise InputError("its weights are not all numbers.")
+    return [list(member) for member in zip(*(stack.astype(np.float32) for stack in stacks), strict=True)]
+
+
+def check_size(model: keras.Model) -> None:
+    """Refuse a model that needs too much memory."""
+    if model.input_shape[1] > LARGEST_OPTIONS["frames"] or _largest_maps(model) > LARGEST_MAPS:
+        raise InputError("its frames, bands and filters together need too much memory.")
+
+
+def check_fit(model: keras.Model, weights: Weights) -> None:
+    """Refuse a model that the weights do not fit."""
+    if [array.shape for array in weights] != [tuple(weight.shape) for weight in model.weights]:
+        raise InputError("its weights do not fit its model.")
+
+
+def _largest_maps(step: keras.Operation) -> int:
+    if isinstance(step, keras.Function):
+        return max(map(_largest_maps, step.operations))
+    outputs = keras.tree.flatten(step.outputs if isinstance(step, keras.Sequential) else step.output)
+    return max(math.prod(filter(None, tensor.shape)) for tensor in outputs)

@@ -1,55 +1,67 @@
-"""A model compiled for prediction, with whatever weights it is handed."""
+"""A Keras model's predictions, averaged over the epochs that a run has kept."""
 
+import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from threading import Lock
 
 import keras
 import numpy as np
-from keras import ops
 from numpy.typing import NDArray
 
-from rescaps_lib.layers.fast_paths import Tensor, on_tensorflow_cpu, trace
 from rescaps_lib.support.hardware import gpus
 
 WINDOWS_AT_ONCE = 120  # the most that a detector asks for in one call
+CPU_BATCH_SIZES = (1, 4, 8, 12, 16, 20)  # a CPU minds padding, and a GPU does not
 Weights = list[NDArray[np.float32]]  # in the order of ``keras.Model.weights``
 
+# TensorFlow takes the tracing of several models for a mistake.
+logging.getLogger("tensorflow").addFilter(lambda record: "tf.function retracing" not in record.getMessage())
+_borrowing_weights = Lock()
 
+
+@dataclass(frozen=True, eq=False)
 class Network:
-    """Averages the scores that one ``keras.Model`` gives with each of several sets of weights."""
+    """Averages the scores of ``model`` as it stands, and of the same model with each of ``other_weights``."""
 
-    def __init__(self, model: keras.Model) -> None:
-        self.model = model
-        _, self.frames, self.bands = model.input_shape
-        self.stride: int = self.frames // model.output["frames"].shape[1]  # input frames to an output frame
-        self.batch_sizes = (WINDOWS_AT_ONCE,) if gpus() else (1, 4, 8, 12, 16, 20)  # a CPU minds padding
+    model: keras.Model
+    other_weights: Sequence[Weights] = ()
 
-        def forward(weights: list[Tensor], windows: Tensor) -> tuple[Tensor, Tensor]:
-            with keras.StatelessScope(list(zip(model.weights, weights, strict=True))):
-                outputs = model(windows, training=False)
-            return outputs["frames"], outputs["clip"]
+    @property
+    def frames(self) -> int:
+        return self.model.input_shape[1]
 
-        self._forward = compile_function(forward)
+    @property
+    def stride(self) -> int:
+        """How many input frames make one output frame."""
+        return self.frames // self.model.output["frames"].shape[1]
 
-    def __call__(
-        self, members: Sequence[Weights], windows: NDArray[np.floating]
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def __call__(self, windows: NDArray[np.floating]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Frame scores and clip scores of standardised ``(windows, frames, bands)``."""
         batches, rest = [], windows.astype(np.float32, copy=False)
-        for size in plan_batches(len(windows), self.batch_sizes):
-            batches.append(ops.convert_to_tensor(np.resize(rest[:size], (size, *rest.shape[1:]))))
+        for size in plan_batches(len(windows), (WINDOWS_AT_ONCE,) if gpus() else CPU_BATCH_SIZES):
+            batches.append(np.resize(rest[:size], (size, *rest.shape[1:])))
             rest = rest[size:]
-        frames, clips = [], []
+        with _borrowing_weights:
+            members = [self._predict(batches)]
+            own = self.model.get_weights() if self.other_weights else None
+            try:
+                for weights in self.other_weights:
+                    self.model.set_weights(weights)
+                    members.append(self._predict(batches))
+            finally:
+                if own:
+                    self.model.set_weights(own)
+        frames, clips = (np.mean(each, axis=0)[: len(windows)] for each in zip(*members, strict=True))
+        return frames, clips
+
+    def _predict(self, batches: list[NDArray[np.float32]]) -> list[NDArray[np.float32]]:
         # Batches side by side keep a CPU's cores busy through each one's small, serial steps.
-        with ThreadPoolExecutor(2 if on_tensorflow_cpu() else 1) as pool:
-            for member in members:
-                weights = [ops.convert_to_tensor(array) for array in member]
-                outputs = list(pool.map(partial(self._forward, weights), batches))
-                frames.append(np.concatenate([output[0] for output in outputs])[: len(windows)])
-                clips.append(np.concatenate([output[1] for output in outputs])[: len(windows)])
-        return np.mean(frames, axis=0), np.mean(clips, axis=0)
+        self.model.make_predict_function()
+        with ThreadPoolExecutor(2 if keras.backend.backend() == "tensorflow" and not gpus() else 1) as pool:
+            outputs = list(pool.map(self.model.predict_on_batch, batches))
+        return [np.concatenate([each[name] for each in outputs], dtype="f") for name in ("frames", "clip")]
 
 
 def plan_batches(count: int, sizes: Sequence[int]) -> list[int]:
@@ -60,12 +72,3 @@ def plan_batches(count: int, sizes: Sequence[int]) -> list[int]:
         return [largest] * full
     reuse = full and rest > largest / 2
     return [largest] * full + [largest if reuse else min(size for size in sizes if size >= rest)]
-
-
-def compile_function(function: Any) -> Any:
-    """Trace a function of tensors once for each shape, with XLA wherever that is faster."""
-    if keras.backend.backend() == "jax":
-        import jax
-
-        return jax.jit(function)
-    return trace(function, jit_compile=bool(gpus()))

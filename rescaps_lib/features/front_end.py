@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy.fft
 import scipy.sparse
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rescaps_lib.support.errors import InputError, choose
 
@@ -34,6 +35,13 @@ def mel_filters(sample_rate: int, n_fft: int, n_mels: int) -> NDArray[np.float32
     hertz = np.fft.rfftfreq(n_fft, 1 / sample_rate)
     triangles = sliding_window_view(corners, 3)
     return np.array([np.interp(hertz, c, [0, 2 / (c[2] - c[0]), 0]) for c in triangles], np.float32)
+
+
+def counted(blocks: Iterable[NDArray[np.floating]], lengths: list[int]) -> Iterator[NDArray[np.floating]]:
+    """The same blocks, with each one's length noted as it goes by."""
+    for block in blocks:
+        lengths.append(len(block))
+        yield block
 
 
 @dataclass(frozen=True)
@@ -120,6 +128,11 @@ class FrontEnd:
         windows = np.asarray(windows, np.float32)
         peak = windows.max(axis=(-2, -1), keepdims=True, initial=self.floor + self.range_below_peak)
         return np.maximum(windows - peak, np.float32(-self.range_below_peak))
+
+    def standardise(self, windows: NDArray[np.floating], means: ArrayLike, deviations: ArrayLike) -> Any:
+        """What a model sees: each window's :meth:`level`, with each band's statistics taken out."""
+        centred = self.level(windows) - np.asarray(means, np.float32)
+        return (centred / np.asarray(deviations, np.float32)).astype(np.float32, copy=False)
 
     def _frames(self, samples: NDArray[np.float32], count: int) -> Iterator[NDArray[np.float32]]:
         frames = sliding_window_view(samples, self.n_fft)[:: self.hop_length][:count]

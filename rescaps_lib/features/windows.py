@@ -1,6 +1,6 @@
 """A model sees windows of one length. This cuts recordings into them, and joins the scores again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ def cut(
         yield start, held[start - held_from :]
 
 
-def cross_fade(starts: list[int], pieces: list[NDArray[np.float32]]) -> NDArray[np.float32]:
+def cross_fade(starts: Sequence[int], pieces: Sequence[NDArray[np.float32]]) -> NDArray[np.float32]:
     """Join overlapping ``(frames, classes)`` scores. A frame counts for less near its window's edge."""
     if len(pieces) == 1:
         return pieces[0]

@@ -1,29 +1,25 @@
-"""The papers' equations as Keras layers, in ``keras.ops``."""
+"""The papers' equations as Keras layers, in ``keras.ops``. ``fast`` has quicker forms of a few of them."""
 
+from rescaps_lib.layers import fast, migrations  # noqa: F401 (importing registers their layers with Keras)
+from rescaps_lib.layers.blocks import cram_block, gated_block, gated_conv
 from rescaps_lib.layers.capsules import EventCapsules, Length, Squash, length, route, routing_steps, squash
-from rescaps_lib.layers.convolutions import Conv1D, Conv2D, MaxPooling2D
-from rescaps_lib.layers.gating import Gate, cram_block, gate, gated_block, gated_conv
-from rescaps_lib.layers.pooling import POOLINGS, AttentionPooling, ClipPooling
-from rescaps_lib.layers.recurrent import BiGRU
-from rescaps_lib.layers.regularisers import BatchNorm, Dropout
+from rescaps_lib.layers.gating import Gate, gate
+from rescaps_lib.layers.pooling import POOLINGS, AttentionPooling, ClipPooling, weighted_mean
+from rescaps_lib.layers.recurrent import bigru
 from rescaps_lib.layers.textures import Textures
 
 __all__ = [
     "POOLINGS",
     "AttentionPooling",
-    "BatchNorm",
-    "BiGRU",
     "ClipPooling",
-    "Conv1D",
-    "Conv2D",
-    "Dropout",
     "EventCapsules",
     "Gate",
     "Length",
-    "MaxPooling2D",
     "Squash",
     "Textures",
+    "bigru",
     "cram_block",
+    "fast",
     "gate",
     "gated_block",
     "gated_conv",
@@ -31,4 +27,5 @@ __all__ = [
     "route",
     "routing_steps",
     "squash",
+    "weighted_mean",
 ]

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers.types import Tensor
 from rescaps_lib.support.errors import choose
 
 

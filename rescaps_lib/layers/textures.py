@@ -8,8 +8,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from rescaps_lib.layers.fast_paths import Tensor
 from rescaps_lib.layers.pooling import weighted_mean
+from rescaps_lib.layers.types import Tensor
 
 TIME_WIDTHS = (3, 9, 27, 81)  # frames: from 0.06 s to 1.6 s, at 50 a second
 BAND_WIDTHS = (3, 9)

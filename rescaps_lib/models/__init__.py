@@ -11,7 +11,7 @@ import keras
 from rescaps_lib.models.baselines import crnn, gcrnn, mlp
 from rescaps_lib.models.compact import compact
 from rescaps_lib.models.parallel import capsnet
-from rescaps_lib.models.parts import Outputs, computing_in
+from rescaps_lib.models.parts import Outputs, computing_in, with_loss_scaling
 from rescaps_lib.models.rescapsnet import capsule_transformer, gccaps, rescapsnet
 from rescaps_lib.models.texture import texture
 from rescaps_lib.support.errors import InputError, choose
@@ -55,6 +55,11 @@ def default_options(name: str) -> dict[str, Any]:
     return {option.name: option.default for option in parameters if option.kind is option.KEYWORD_ONLY}
 
 
+def full_options(name: str, bands: int) -> dict[str, Any]:
+    """The same, with the size of the model's window."""
+    return {"frames": choose("model", name, MODELS).frames, "bands": bands} | default_options(name)
+
+
 def build_model(
     name: str,
     n_classes: int,
@@ -94,4 +99,4 @@ def build_model(
     with computing_in("float32"):
         log_mels = keras.Input((frames or architecture.frames, bands or architecture.bands), name="log_mels")
         outputs = architecture.build(log_mels, n_classes, resolve_precision(precision), **options)
-        return keras.Model(log_mels, outputs, name=name)
+        return with_loss_scaling(keras.Model(log_mels, outputs, name=name))

@@ -11,7 +11,7 @@ from keras import ops
 from numpy.typing import ArrayLike, NDArray
 
 from rescaps_lib.layers import EventCapsules
-from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers.types import Tensor
 
 
 def layer_table(model: keras.Model) -> pd.DataFrame:

@@ -2,8 +2,9 @@
 
 from keras import layers
 
-from rescaps_lib.layers import AttentionPooling, BatchNorm, BiGRU, Conv1D, Conv2D, Dropout, Gate, MaxPooling2D
-from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers import AttentionPooling, bigru
+from rescaps_lib.layers.fast import BatchNorm, Conv1D, Conv2D, Dropout, Gate
+from rescaps_lib.layers.types import Tensor
 from rescaps_lib.models.parts import Outputs, as_image, computing_in, flatten_frames, sigmoid_head
 
 
@@ -17,11 +18,11 @@ def gcrnn(
             for _ in range(2):
                 maps = [Conv2D(filters, 3, padding="same", use_bias=False)(x) for _ in range(2)]
                 x = Gate()([BatchNorm()(half) for half in maps])
-            x = MaxPooling2D((1, 2))(x)
+            x = layers.MaxPooling2D((1, 2))(x)
         x = Conv2D(4 * filters, 3, padding="same", activation="relu")(x)
-        x = flatten_frames(MaxPooling2D((1, x.shape[2]))(x))
+        x = flatten_frames(layers.MaxPooling2D((1, x.shape[2]))(x))
     if recurrent:
-        x = layers.Multiply()([BiGRU(2 * filters, activation)(x) for activation in ("linear", "sigmoid")])
+        x = layers.Multiply()([bigru(2 * filters, activation)(x) for activation in ("linear", "sigmoid")])
     frames = layers.Dense(n_classes, activation="sigmoid")(x)
     attention = layers.Dense(n_classes, activation="softmax")(x)
     return {"frames": frames, "clip": AttentionPooling()(frames, attention)}
@@ -43,8 +44,8 @@ def crnn(
         x = as_image(log_mels)
         for pool in (5, 2, 2):
             x = layers.ReLU()(BatchNorm()(Conv2D(filters, 3, padding="same")(x)))
-            x = Dropout(0.5)(MaxPooling2D((1, pool))(x))
+            x = Dropout(0.5)(layers.MaxPooling2D((1, pool))(x))
         x = flatten_frames(x)
     for _ in range(2):
-        x = Dropout(0.5)(BiGRU(32, merge="mul")(x))
+        x = Dropout(0.5)(bigru(32, merge="mul")(x))
     return sigmoid_head(Dropout(0.5)(layers.Dense(32)(x)), n_classes, pooling)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from keras import layers
 
-from rescaps_lib.layers import BatchNorm, BiGRU, Conv1D, Conv2D, Dropout, EventCapsules, MaxPooling2D
-from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers import bigru
+from rescaps_lib.layers.fast import BatchNorm, Conv1D, Conv2D, Dropout, EventCapsules
 from rescaps_lib.layers.textures import above_background
+from rescaps_lib.layers.types import Tensor
 from rescaps_lib.models.parts import (
     Outputs,
     as_image,
@@ -40,7 +41,7 @@ def compact(
         x = as_image(log_mels)
         for width, frames in zip((1, 2, 4, 4), time_pools, strict=True):
             x = Conv2D(width * filters, 3, padding="same", use_bias=False)(x)
-            x = MaxPooling2D((frames, 2))(x)  # pooling first saves work
+            x = layers.MaxPooling2D((frames, 2))(x)  # pooling first saves work
             x = layers.ReLU()(BatchNorm()(x))
     if capsules:
         x = flatten_frames(EventCapsules(n_classes)(Dropout(0.3)(BatchNorm()(primary_capsules(x, size=8)))))
@@ -48,7 +49,7 @@ def compact(
         x = layers.Dense(8 * filters, activation="relu")(Dropout(0.3)(flatten_frames(x)))
     x = BatchNorm()(x)
     if recurrent:
-        x = BiGRU(64)(x)
+        x = bigru(64)(x)
     else:
         for dilation in (1, 3):
             context = Conv1D(x.shape[-1], 5, padding="same", dilation_rate=dilation, activation="relu")

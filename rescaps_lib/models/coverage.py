@@ -4,7 +4,7 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
-from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers.types import Tensor
 from rescaps_lib.models.anatomy import gradient
 from rescaps_lib.support.errors import InputError
 

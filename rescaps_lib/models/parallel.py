@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from keras import layers
 
-from rescaps_lib.layers import BatchNorm, ClipPooling, Conv2D, Dropout, EventCapsules, Length, MaxPooling2D
-from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers import ClipPooling, Length
+from rescaps_lib.layers.fast import BatchNorm, Conv2D, Dropout, EventCapsules
+from rescaps_lib.layers.types import Tensor
 from rescaps_lib.models.parts import Outputs, as_image, computing_in, primary_capsules
 from rescaps_lib.support.errors import InputError, choose
 
-POOLS = {"max": MaxPooling2D, "average": layers.AveragePooling2D}
+POOLS = {"max": layers.MaxPooling2D, "average": layers.AveragePooling2D}
 
 
 def branch(image: Tensor, kernel: Sequence[int], pool: str, filters: Sequence[int] = (4, 16)) -> Tensor:
@@ -45,8 +46,8 @@ def capsnet(
         branches = [branch(image, kernel, pool) for kernel, pool in zip(kernels, pools, strict=True)]
         if early_fusion:
             branches = [layers.Concatenate()(branches)]
-        maps = [Conv2D(7 * 16, 3, padding="same")(x) for x in branches]
-    u = layers.Concatenate(axis=2)([BatchNorm()(Dropout(0.2)(primary_capsules(x, size=16))) for x in maps])
+        maps = [Dropout(0.2)(Conv2D(7 * 16, 3, padding="same")(x)) for x in branches]
+    u = layers.Concatenate(axis=2)([BatchNorm()(primary_capsules(x, size=16)) for x in maps])
     lengths = Length()(EventCapsules(n_classes + 1, iterations=iterations, step_size=0.1)(u))
     frames = lengths[..., :n_classes]
     return {"frames": frames, "clip": ClipPooling(pooling)(frames), "background": lengths[..., n_classes:]}

@@ -10,7 +10,7 @@ import keras
 from keras import initializers, layers
 
 from rescaps_lib.layers import ClipPooling, Squash
-from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers.types import Tensor
 from rescaps_lib.support.hardware import POLICIES
 
 Outputs = dict[str, Tensor]
@@ -25,6 +25,25 @@ def computing_in(precision: str) -> Iterator[None]:
         yield
     finally:
         keras.config.set_dtype_policy(before)
+
+
+def precision_of(model: keras.Model) -> str:
+    """The narrowest type that any of a model's layers computes in."""
+    types = {layer.compute_dtype for layer in every_layer(model)}
+    return next(name for name in ("float16", "bfloat16", "float32") if name in types | {"float32"})
+
+
+def every_layer(model: keras.Model) -> Iterator[keras.Layer]:
+    """A model's layers, with those of any model inside it."""
+    for layer in model.layers:
+        yield from every_layer(layer) if isinstance(layer, keras.Model) else [layer]
+
+
+def with_loss_scaling(model: keras.Model) -> keras.Model:
+    """Have ``compile`` scale the loss if any layer is in float16, where small gradients would vanish."""
+    if precision_of(model) == "float16":
+        model.dtype_policy = POLICIES["float16"]
+    return model
 
 
 def as_image(log_mels: Tensor) -> Tensor:

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from keras import layers
 
-from rescaps_lib.layers import AttentionPooling, BatchNorm, BiGRU, Conv2D, Dropout, EventCapsules, Length
-from rescaps_lib.layers.fast_paths import Tensor
-from rescaps_lib.layers.gating import cram_block, gated_block
+from rescaps_lib.layers import AttentionPooling, Length, bigru
+from rescaps_lib.layers.blocks import cram_block, gated_block
+from rescaps_lib.layers.fast import BatchNorm, Conv2D, Dropout, EventCapsules
+from rescaps_lib.layers.types import Tensor
 from rescaps_lib.models.parts import (
     Outputs,
     as_image,
@@ -55,7 +56,7 @@ def rescapsnet(
         v = layers.Dense(n_classes * 8, activation="relu", use_bias=False)(flatten_frames(u))
     else:
         raise InputError(f"The head is 'capsules' or 'dense', not {head!r}.")
-    return sigmoid_head(BiGRU(units)(BatchNorm()(v)), n_classes, pooling)
+    return sigmoid_head(bigru(units)(BatchNorm()(v)), n_classes, pooling)
 
 
 def gccaps(

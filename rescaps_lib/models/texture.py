@@ -2,8 +2,9 @@
 
 from keras import layers
 
-from rescaps_lib.layers import BatchNorm, Dropout, EventCapsules, Textures
-from rescaps_lib.layers.fast_paths import Tensor
+from rescaps_lib.layers import Textures
+from rescaps_lib.layers.fast import BatchNorm, Dropout, EventCapsules
+from rescaps_lib.layers.types import Tensor
 from rescaps_lib.models.parts import Outputs, flatten_frames, primary_capsules, sigmoid_head
 from rescaps_lib.support.errors import InputError
 

@@ -1,8 +1,6 @@
 """Finding the runs that exist, and making the others on local cores, GPUs or a Dask cluster."""
 
 import os
-import shutil
-import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import as_completed
 from pathlib import Path
@@ -13,6 +11,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from rescaps_lib.studies.grid import Job
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import STORED, replacing
+from rescaps_lib.support.hardware import nvidia_cards
 from rescaps_lib.support.progress import inform
 
 SHIPPED = STORED / "runs"
@@ -53,7 +52,7 @@ def _work_and_send(job: Job, runs: Path) -> tuple[Job, dict[str, bytes]]:
 
 
 def _here(jobs: Sequence[Job], runs: Path, workers: int | None) -> Iterator[Job]:
-    cards = _cards()
+    cards = nvidia_cards()
     workers = min(workers or len(cards) or joblib.cpu_count() // 4, len(jobs))
     if workers <= 1:
         yield from (_work(job, runs, progress=True) for job in jobs)
@@ -101,14 +100,3 @@ def _on_cluster(jobs: Sequence[Job], runs: Path, scheduler: str) -> Iterator[Job
                 with replacing(runs / job.folder / name) as scratch:
                     scratch.write_bytes(content)
             yield job
-
-
-def _cards() -> list[str]:
-    """The GPUs that workers may use, found without starting a back end."""
-    if "CUDA_VISIBLE_DEVICES" in os.environ:
-        return [card for card in os.environ["CUDA_VISIBLE_DEVICES"].split(",") if card not in ("", "-1")]
-    if not shutil.which("nvidia-smi"):
-        return []
-    query = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
-    listed = subprocess.run(query, capture_output=True, text=True)
-    return listed.stdout.split() if listed.returncode == 0 else []

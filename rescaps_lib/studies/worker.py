@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from rescaps_lib.annotations.events import to_tags
-from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.datasets import MIXED, overlap_split
 from rescaps_lib.datasets.clips import in_clips
 from rescaps_lib.detector import Detector
@@ -14,6 +13,8 @@ from rescaps_lib.metrics import psds
 from rescaps_lib.studies import views
 from rescaps_lib.studies.folds import dataset_of, load_fold
 from rescaps_lib.studies.grid import Job
+from rescaps_lib.support.files import replacing
+from rescaps_lib.support.formats import read_arrays
 from rescaps_lib.training import train
 
 
@@ -23,8 +24,9 @@ def run_job(job: Job, folder: Path, *, progress: bool) -> None:
     dataset = dataset_of(job)
     scores_every_epoch = job.data == "tut2017" and variant.model.startswith("capsnet")
 
-    def keep_test_scores(epoch: int, detector: Detector) -> None:
-        detector.score_split(dataset.test).save(folder / "epochs" / f"{epoch}.npz")
+    def keep_weights(epoch: int, detector: Detector) -> None:
+        with replacing(folder / "epochs" / f"{epoch}.npz") as scratch:
+            np.savez(scratch, *detector.members[0])
 
     run = train(
         variant.model,
@@ -37,7 +39,7 @@ def run_job(job: Job, folder: Path, *, progress: bool) -> None:
         recipe=recipe,
         precision=variant.precision,
         progress=progress,
-        after_epoch=keep_test_scores if scores_every_epoch else None,
+        after_epoch=keep_weights if scores_every_epoch else None,
     )
     detector, test = run.detector, run.scores("test")
     if run.record["settings"]["labels"] == "weak":
@@ -45,7 +47,10 @@ def run_job(job: Job, folder: Path, *, progress: bool) -> None:
     thresholds = detector.tag_thresholds, detector.decoding
     found = views.standard_views(run.scores("validation"), test, dataset, *thresholds)
     if scores_every_epoch:
-        epochs = [Scores.load(folder / "epochs" / f"{epoch}.npz") for epoch in run.history["epoch"]]
+        scorer, epochs = Detector.load(folder), []
+        for epoch in run.history["epoch"]:
+            scorer.network.model.set_weights(read_arrays(folder / "epochs" / f"{epoch}.npz"))
+            epochs.append(scorer.score_split(dataset.test))
         found |= views.views_picked_on_test(epochs, run.record["best_epochs"][0] - 1, dataset.test)
     if job.data in MIXED and variant.model == "rescapsnet":
         split = overlap_split(job.data, detector.front_end)

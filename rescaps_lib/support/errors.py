@@ -1,4 +1,4 @@
-"""The one exception that the command line prints without a traceback."""
+"""The exceptions that a user is shown without a traceback."""
 
 from collections.abc import Mapping
 from typing import TypeVar
@@ -8,6 +8,13 @@ T = TypeVar("T")
 
 class InputError(ValueError):
     """A file, a name or a setting cannot be used. The message says which, and what to do."""
+
+
+class Stopped(KeyboardInterrupt):
+    """An interrupt, with a message that says how to go on."""
+
+    def _render_traceback_(self) -> list[str]:  # what a notebook shows
+        return [str(self)]
 
 
 def choose(kind: str, name: str, choices: Mapping[str, T]) -> T:

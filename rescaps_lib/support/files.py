@@ -26,7 +26,7 @@ def data_folder() -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes ``path`` once it is whole, so a kill never leaves half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}{path.suffix}")
     try:
         yield scratch
         scratch.replace(path)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rescaps_lib.support.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 has Keras's own layout of a BiGRU's weights, and may hold a reader's architecture
 LARGEST_JSON_BYTES = 10_000_000
 LARGEST_ARRAYS_BYTES = 2_000_000_000
 
@@ -39,6 +39,6 @@ def check_version(stored: dict[str, Any], where: Path) -> dict[str, Any]:
     """``stored``, if this release can read it."""
     if (version := stored.get("format_version")) is None:
         raise InputError(f"{where} was not written by rescaps: it has no format version.")
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"{where} has format version {version!r}: it needs a newer rescaps.")
     return stored

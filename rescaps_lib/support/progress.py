@@ -1,7 +1,7 @@
 """Progress bars and notes: on standard error in a terminal, and in the cell's output in a notebook."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import TypeVar
 
 from rich.console import Console
@@ -15,7 +15,7 @@ def inform(text: str) -> None:
     print(text, file=sys.stdout if Console().is_jupyter else sys.stderr, flush=True)
 
 
-def with_bar(items: Iterable[T], total: int, description: str) -> Iterator[T]:
+def with_bar(items: Iterable[T], total: int, description: str) -> Generator[T]:
     """Yield the items under a bar, which goes away when they end."""
     console = Console(stderr=True)
     if not console.is_jupyter:
@@ -27,8 +27,10 @@ def with_bar(items: Iterable[T], total: int, description: str) -> Iterator[T]:
     from IPython.display import HTML, display
 
     handle = display(HTML(""), display_id=True)
-    for done, item in enumerate(items, start=1):
-        if done % (total // 50 + 1) == 0:
-            handle.update(HTML(f'{description} <progress value="{done}" max="{total}"></progress>'))
-        yield item
-    handle.update(HTML(""))
+    try:
+        for done, item in enumerate(items, start=1):
+            if done % (total // 50 + 1) == 0:
+                handle.update(HTML(f'{description} <progress value="{done}" max="{total}"></progress>'))
+            yield item
+    finally:
+        handle.update(HTML(""))

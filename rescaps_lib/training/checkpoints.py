@@ -1,74 +1,21 @@
-"""A run's folder while the run is unfinished. Every file in it is either whole or absent."""
+"""The last finished epoch of an unfinished run."""
 
-import errno
-import hashlib
 import io
 import json
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import filelock
+import keras
 import numpy as np
 from numpy.typing import NDArray
 
 from rescaps_lib.detector.network import Weights
-from rescaps_lib.records import Run
-from rescaps_lib.support.errors import InputError
-from rescaps_lib.support.files import cache_folder, replacing, write_text
-from rescaps_lib.support.formats import read_arrays, read_json
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other processes out of a run's folder. The system lifts the lock when its holder dies."""
-    name = hashlib.sha256(bytes(folder.resolve())).hexdigest()
-    try:
-        with filelock.FileLock(cache_folder() / "locks" / name, timeout=0):
-            yield
-    except filelock.Timeout:
-        raise InputError(
-            f"Another process is training in {folder}. Wait, or choose another folder."
-        ) from None
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        advice = "Make room and train again: the finished epochs are kept."
-        raise OSError(error.errno, f"The disk is full, so {folder} cannot be written. {advice}") from error
-
-
-def claim(folder: Path, identity: dict[str, Any]) -> Run | None:
-    """Reserve a folder for the run that ``identity`` describes. Returns the run if it has finished."""
-    note = folder / "settings.json"
-    finished = Run.load(folder) if (folder / "record.json").exists() else None
-    if finished or note.exists():
-        earlier = finished.record if finished else read_json(note)
-        if changed := _differences({name: earlier.get(name) for name in identity}, identity):
-            raise InputError(
-                f"{folder} holds a run with other settings ({changed[0]}). Choose another folder."
-            )
-        if finished and note.exists():  # it was killed at its very end
-            tidy(folder)
-    elif folder.is_file() or any(folder.glob("[!.]*")):
-        raise InputError(f"{folder} holds other files. Choose a new or an empty folder for the run.")
-    else:
-        write_text(note, json.dumps(identity, indent=1))
-    return finished
-
-
-def _differences(earlier: Any, now: Any, name: str = "") -> list[str]:
-    if isinstance(earlier, dict) and isinstance(now, dict):
-        return [found for key in now | earlier for found in _differences(earlier.get(key), now.get(key), key)]
-    return [] if earlier == now else [f"{name} was {earlier}, and is now {now}"]
-
-
-def tidy(folder: Path) -> None:
-    """Remove what only an unfinished run needs, and what a killed one left half written."""
-    for path in (folder / "checkpoint.npz", *folder.glob(".partial-*"), folder / "settings.json"):
-        path.unlink(missing_ok=True)
+from rescaps_lib.detector.storage import from_version_1
+from rescaps_lib.support.files import replacing
+from rescaps_lib.support.formats import FORMAT_VERSION, check_version, read_arrays
 
 
 @dataclass
@@ -76,8 +23,9 @@ class Checkpoint:
     """Everything that the epochs so far have produced."""
 
     history: list[dict[str, float]] = field(default_factory=list)
-    state: list[NDArray[Any]] = field(default_factory=list)  # ``Stepper.state``
+    state: list[NDArray[Any]] = field(default_factory=list)  # the values of ``training_state``
     best: dict[int, Weights] = field(default_factory=dict)  # by epoch, the best first
+    format_version: int = FORMAT_VERSION
 
     def add(
         self,
@@ -95,8 +43,13 @@ class Checkpoint:
         known = self.best | {len(self.history): weights}
         self.best = {int(row["epoch"]): known[int(row["epoch"])] for row in ranked[:keep]}
 
+    def has_stalled(self, patience: int | None) -> bool:
+        """Whether ``patience`` epochs have gone by since the best one."""
+        return bool(patience and self.best and len(self.history) - next(iter(self.best)) >= patience)
+
     def save(self, folder: Path) -> None:
-        index = json.dumps({"history": self.history, "best": list(self.best), "state": len(self.state)})
+        sizes = {"best": list(self.best), "state": len(self.state)}
+        index = json.dumps({"format_version": self.format_version, "history": self.history, **sizes})
         with replacing(folder / "checkpoint.npz") as scratch:
             np.savez(scratch, index, *self.state, *map(np.stack, zip(*self.best.values(), strict=True)))
 
@@ -112,7 +65,42 @@ class Checkpoint:
             index = json.loads(text.item())
             members = map(list, zip(*arrays[index["state"] :], strict=True))
             best = dict(zip(index["best"], members, strict=True))
-            return cls(index["history"], arrays[: index["state"]], best)
+            found = cls(index["history"], arrays[: index["state"]], best, index.get("format_version", 1))
         except Exception:  # damaged archives fail in a dozen ways
             warnings.warn(f"{path} is damaged, so the run starts again.", stacklevel=2)
             return cls()
+        check_version(vars(found), path)
+        return found
+
+
+def training_state(model: keras.Model) -> list[keras.Variable]:
+    """What resuming needs, in any precision: weights, dropout's random state and the optimiser's moments."""
+    optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)
+    return [*model.trainable_variables, *model.non_trainable_variables, *optimizer.variables]
+
+
+def resume(folder: Path, model: keras.Model) -> Checkpoint:
+    """The folder's checkpoint. A compiled model is set to where it stood then."""
+    done = Checkpoint.load(folder)
+    if done.format_version == 1:
+        best = {epoch: from_version_1(weights, model) for epoch, weights in done.best.items()}
+        done = Checkpoint(done.history, _state_from_version_1(done.state, model), best)
+    if done.history:
+        for variable, value in zip(training_state(model), done.state, strict=True):
+            variable.assign(value)
+    return done
+
+
+def _state_from_version_1(state: list[NDArray[Any]], model: keras.Model) -> list[NDArray[Any]]:
+    """A BiGRU had three stacked weights, with two moments each, and no random state of its own."""
+    bigrus = [layer for layer in model.layers if isinstance(layer, keras.layers.Bidirectional)]
+    added = {id(variable) for layer in bigrus for variable in layer.non_trainable_variables}
+    rest = iter(state)
+    trained = list(islice(rest, len(model.trainable_variables) - 3 * len(bigrus)))
+    others = [one.numpy() if id(one) in added else next(rest) for one in model.non_trainable_variables]
+    steps, rate, *moments = rest
+    trained, first, second = (
+        from_version_1(arrays, model, "trainable_weights")
+        for arrays in (trained, moments[::2], moments[1::2])
+    )
+    return [*trained, *others, steps, rate, *chain(*zip(first, second, strict=True))]

@@ -43,12 +43,14 @@ def frame_targets(
     ]
 
 
-def make_examples(dataset: Dataset, length: int, stride: int, labels: Supervision) -> Examples:
-    """Cut the training recordings into windows of ``length`` frames.
+def make_examples(
+    dataset: Dataset, length: int, stride: int, labels: Supervision, name: str = "train"
+) -> Examples:
+    """Cut the recordings of the split called ``name`` into windows of ``length`` frames.
 
     A window's tags are those of its own events where their times may be used, and otherwise its recording's.
     """
-    split, classes = dataset.train, dataset.classes
+    split, classes = getattr(dataset, name), dataset.classes
     is_strong = split.strong & (labels == "strong")
     usable = split.labels[split.labels["filename"].isin(compress(split.filenames, is_strong))]
     lengths = [-(-len(features) // stride) for features in split.features]

@@ -27,8 +27,10 @@ def with_thresholds(detector: Detector, scores: Scores, split: Split, recipe: Re
     )
 
 
-def validate(detector: Detector, split: Split, recipe: Recipe, labels: Supervision) -> dict[str, float]:
-    """The validation columns of one row of the history.
+def validate(
+    detector: Detector, split: Split, recipe: Recipe, labels: Supervision
+) -> tuple[Detector, dict[str, float]]:
+    """The detector with its thresholds, and the validation columns of one row of the history.
 
     ``validation_cost`` ranks the epochs. With weak labels it is 1 − tagging F, so that no event's time
     chooses anything; with strong labels it is segment ER − F.
@@ -36,7 +38,7 @@ def validate(detector: Detector, split: Split, recipe: Recipe, labels: Supervisi
     scores = detector.score_split(split)
     detector = with_thresholds(detector, scores, split, recipe)
     true = to_tags(split.labels, split.filenames, scores.classes)
-    tagging_f = tag_counts(tag(scores.clips, detector.tag_thresholds), true).f
+    tagging_f = tag_counts(tag(scores.clips, detector.tag_thresholds, detector.tag_floor), true).f
     accuracy = np.mean((scores.clips >= 0.5) == true)
     row = {"cost": 1 - tagging_f, "tagging_f": tagging_f, "accuracy": accuracy}
     targets, predictions = true, scores.clips
@@ -53,4 +55,4 @@ def validate(detector: Detector, split: Split, recipe: Recipe, labels: Supervisi
             targets = np.concatenate(frames)
             predictions = np.concatenate(strong.frames)
     row["loss"] = np.mean(np.asarray(LOSSES[recipe.loss](targets.astype(np.float32), predictions)))
-    return {f"validation_{name}": float(value) for name, value in row.items()}
+    return detector, {f"validation_{name}": float(value) for name, value in row.items()}

@@ -24,7 +24,7 @@ HEADER = "filename\tonset\toffset\tevent_label\n"
 @pytest.fixture(scope="module")
 def detector():
     street = Detector.rescapsnet("synthetic")
-    return replace(street, members=street.members[:1], decoding=Decoding())
+    return replace(street, network=replace(street.network, other_weights=()), decoding=Decoding())
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ import soxr
 
 from rescaps_lib import Decoding, Detector, InputError, build_model
 from rescaps_lib import detector as detector_module
-from rescaps_lib.datasets import soundscapes
+from rescaps_lib.datasets import load_dataset, soundscapes
 from rescaps_lib.decoding import decode
 from rescaps_lib.detector.network import Network
 from tests.toy import RUN_V1, toy_split
@@ -44,7 +44,8 @@ def test_windows_give_the_scores_of_one_pass_over_the_whole_recording(mlp, stree
     monkeypatch.setattr(detector_module, "WINDOWS_AT_ONCE", 3)
     log_mels = mlp.standardise(mlp.front_end.log_mel(street))
     whole = Network(build_model("mlp", 6, frames=len(log_mels), precision="float32"))
-    (expected,), _ = whole(mlp.members, log_mels[None])
+    whole.model.set_weights(mlp.members[0])
+    (expected,), _ = whole(log_mels[None])
     scores = mlp.score_audio(street, RATE)
     assert expected.max() > 0.9 and scores.durations.tolist() == [30]
     np.testing.assert_allclose(scores.frames[0], expected, atol=0.02)
@@ -120,7 +121,10 @@ def test_several_files_give_one_table(mlp, street, tmp_path):
 def test_a_saved_detector_is_whole(mlp, street, tmp_path):
     halved = [array / 2 for array in mlp.members[0]]
     pair = replace(
-        mlp, members=(*mlp.members, halved), classes=tuple("äb,d1f"), decoding=Decoding(0.3, 1, 2, 3)
+        mlp,
+        network=Network(mlp.network.model, [halved]),
+        classes=tuple("äb,d1f"),
+        decoding=Decoding(0.3, 1, 2, 3),
     )
     pair.save(tmp_path)
     loaded = Detector.load(tmp_path, precision="float32")
@@ -150,6 +154,38 @@ def test_features_of_another_front_end_are_refused(mlp):
 
 
 def test_scores_that_are_not_numbers_never_pass_for_no_events(mlp):
-    overflowing = replace(mlp, members=([array * np.float32(1e30) for array in mlp.members[0]],))
+    overflowing = Detector.load(RUN_V1)
+    overflowing.network.model.set_weights([array * np.float32(1e30) for array in mlp.members[0]])
     with pytest.raises(InputError, match="not numbers"):
         overflowing.score_audio(NOISE, RATE)
+
+
+def test_the_scores_and_the_saved_weights_follow_the_keras_model(tmp_path):
+    detector, noise = Detector.load(RUN_V1), np.random.default_rng(0).normal(0, 0.1, 16_000)
+    assert detector.score_audio(noise, 16_000).clips.std() > 0.01
+    detector.network.model.set_weights([0 * array for array in detector.members[0]])
+    detector.save(tmp_path)
+    for changed in (detector, Detector.load(tmp_path)):
+        np.testing.assert_allclose(changed.score_audio(noise, 16_000).clips, 0.5, atol=1e-5)
+    with pytest.raises(FrozenInstanceError):
+        detector.network.model = None
+
+
+def test_features_from_another_front_end_with_as_many_bands_are_refused(mlp):
+    other = replace(mlp.front_end, window="hann")
+    with pytest.raises(InputError, match="another front end"):
+        mlp.score_split(load_dataset("synthetic", front_end=other, clips=1).test)
+
+
+def test_files_that_share_a_batch_keep_their_order_their_scores_and_their_errors(mlp, tmp_path):
+    paths = [tmp_path / f"{number}.wav" for number in range(6)]
+    for number, path in enumerate(paths):
+        if number not in (0, 3, 5):
+            soundfile.write(path, np.random.default_rng(number).normal(0, 0.1, 30_000 * number), 16_000)
+    together = list(mlp.score_files(paths))
+    assert [isinstance(one, InputError) for one in together] == [True, False, False, True, False, True]
+    for path, scores in zip(paths, together, strict=True):
+        if not isinstance(scores, InputError):
+            alone = mlp.score_file(path)
+            assert (scores.filenames, scores.durations) == (alone.filenames, alone.durations)
+            np.testing.assert_allclose(scores.frames[0], alone.frames[0], atol=1e-5)

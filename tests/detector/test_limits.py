@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rescaps_lib import Detector, InputError, detector
+from rescaps_lib import Detector, InputError
+from rescaps_lib.detector import storage
 from rescaps_lib.support import formats
 from tests.toy import RUN_V1
 
@@ -51,11 +52,11 @@ def refused(tmp_path):
         ({"front_end": SETTINGS["front_end"] | {"n_fft": 2**40}}, "n_fft"),
         ({"decoding": {"median_seconds": 1e9}}, "lengths of a decoding"),
         ({"options": None}, "cannot be loaded"),
-        ({"format_version": 2}, "needs a newer rescaps"),
+        ({"format_version": 3}, "needs a newer rescaps"),
     ],
 )
 def test_absurd_settings_are_refused_before_a_model_is_built(refused, monkeypatch, changes, message):
-    monkeypatch.setattr(detector, "build_model", lambda *_, **__: pytest.fail("a model was built"))
+    monkeypatch.setattr(storage, "build_model", lambda *_, **__: pytest.fail("a model was built"))
     refused(message, **changes)
 
 
@@ -77,7 +78,7 @@ def test_settings_that_do_not_fit_the_model_are_refused(refused, changes, messag
 @pytest.mark.parametrize(
     ("stacks", "message"),
     [
-        ([], "do not fit"),
+        ([], "whole sets"),
         (STACKS[::-1], "do not fit"),
         ([stack[:0] for stack in STACKS], "whole sets"),
         ([STACKS[0].repeat(2, axis=0), *STACKS[1:]], "whole sets"),

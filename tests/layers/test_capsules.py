@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from keras import ops
 
-from rescaps_lib.layers import EventCapsules, Length, Squash, routing_steps, squash
+from rescaps_lib.layers import EventCapsules, Length, Squash, fast, routing_steps, squash
 from rescaps_lib.models.parts import primary_capsules
 from tests import oracle
 from tests.gradients import assert_matches, normal, value_and_gradients, with_weights
@@ -41,31 +41,33 @@ def test_primary_capsules_are_neighbouring_maps_of_one_frame():
 
 
 # Sums over more than 16 inputs take another fast path than shorter ones.
-@pytest.mark.parametrize(
-    ("inputs", "iterations", "step_size"), [(5, 1, None), (5, 3, None), (17, 3, None), (17, 3, 0.1)]
-)
-def test_event_capsules_follow_equations_2_to_5(inputs, iterations, step_size, either_path):
+@pytest.mark.parametrize(("inputs", "iterations", "step_size"), [(5, 1, None), (5, 3, None), (17, 3, 0.1)])
+@pytest.mark.parametrize("kind", [EventCapsules, fast.EventCapsules], ids=["plain", "fast"])
+def test_event_capsules_follow_equations_2_to_5(inputs, iterations, step_size, kind, xla):
     u, weights = normal((2, 3, inputs, 4), (inputs, 3, 2, 4), scale=0.7)
-    layer = EventCapsules(3, size=2, iterations=iterations, step_size=step_size)
+    layer = kind(3, size=2, iterations=iterations, step_size=step_size)
     layer.build(u.shape)
     expected = partial(oracle.event_capsules, iterations=iterations, step_size=step_size)
-    assert_matches(with_weights(layer), expected, u, weights)
+    for training in (True, False):
+        assert_matches(with_weights(layer, training=training), expected, u, weights, probes=4)
 
 
 @pytest.mark.parametrize("step_size", [None, 0.1])
 def test_every_iteration_yields_the_oracles_couplings_and_capsules(step_size):
     u, weights = normal((6, 5, 4), (5, 3, 2, 4))
-    tensors = (ops.convert_to_tensor(array, "float32") for array in (u.transpose(1, 2, 0), weights))
+    tensors = (ops.convert_to_tensor(array, "float32") for array in (u, weights))
     steps = routing_steps(*tensors, iterations=3, step_size=step_size)
     for (c, v), (true_c, true_v) in zip(steps, oracle.route(u, weights, 3, step_size), strict=True):
-        couplings = np.broadcast_to(c, (5, 3, 1, 6))[:, :, 0].transpose(2, 0, 1)
-        np.testing.assert_allclose(couplings, true_c, atol=1e-5)
-        np.testing.assert_allclose(np.asarray(v)[0].transpose(2, 0, 1), true_v, atol=1e-5)
+        np.testing.assert_allclose(c, true_c, atol=1e-5)
+        np.testing.assert_allclose(v, true_v, atol=1e-5)
 
 
-def test_huge_agreements_do_not_overflow_the_softmax():
+@pytest.mark.parametrize("kind", [EventCapsules, fast.EventCapsules], ids=["plain", "fast"])
+def test_huge_agreements_do_not_overflow_the_softmax(kind):
     u, weights = normal((2, 3, 5, 4), (5, 3, 2, 4), scale=30)
-    layer = EventCapsules(3, size=2)
+    layer = kind(3, size=2)
     layer.build(u.shape)
-    value, gradients = value_and_gradients(with_weights(layer), [u, weights], np.ones((2, 3, 3, 2)))
+    value, gradients = value_and_gradients(
+        with_weights(layer, training=True), [u, weights], np.ones((2, 3, 3, 2))
+    )
     assert all(np.isfinite(array).all() for array in (value, *gradients))

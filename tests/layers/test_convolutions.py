@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from keras import ops
 
-from rescaps_lib.layers import Conv1D, Conv2D, MaxPooling2D
+from rescaps_lib.layers.fast import Conv1D, Conv2D
 from rescaps_lib.models import MODELS, build_model
 from tests.gradients import normal, random_weights, value_and_gradients, with_weights
 
@@ -26,10 +26,12 @@ def test_convolutions_equal_those_of_keras(kind, stock, shape, use_bias):
 
 
 @pytest.mark.parametrize(("kind", "stock", "shape"), KINDS)
-def test_in_bfloat16_where_we_add_the_bias_ourselves_the_maps_are_those_of_keras(kind, stock, shape):
+@pytest.mark.parametrize("order", ["channels_last", "channels_first"])
+def test_in_bfloat16_where_we_add_the_bias_ourselves_the_maps_are_those_of_keras(kind, stock, shape, order):
+    shape = shape if order == "channels_last" else (shape[0], shape[-1], *shape[1:-1])
     (x,), maps = normal(shape), []
     for make in (kind, stock):
-        layer = make(3, 3, strides=2, activation="relu", dtype="mixed_bfloat16")
+        layer = make(3, 3, strides=2, activation="relu", data_format=order, dtype="mixed_bfloat16")
         layer.build(shape)
         layer.set_weights(random_weights(layer))
         maps.append(np.asarray(ops.cast(layer(x), "float32")))
@@ -38,7 +40,7 @@ def test_in_bfloat16_where_we_add_the_bias_ourselves_the_maps_are_those_of_keras
 
 
 @pytest.mark.parametrize(("kind", "shape"), [(kind, shape) for kind, _, shape in KINDS])
-def test_a_bias_gradient_in_bfloat16_keeps_the_small_terms_that_cancel_the_large(kind, shape):
+def test_a_bias_gradient_in_bfloat16_keeps_the_small_terms_that_cancel_the_large(kind, shape, xla):
     layer = kind(4, 1, dtype="mixed_bfloat16")
     layer.build(shape)
     upstream = np.full((8192, 4), -(2.0**-9))
@@ -50,26 +52,6 @@ def test_a_bias_gradient_in_bfloat16_keeps_the_small_terms_that_cancel_the_large
         upstream.reshape(*shape[:-1], 4),
     )
     np.testing.assert_allclose(gradient, upstream.sum(axis=0), rtol=0.01)
-
-
-@pytest.mark.parametrize("size", [(2, 2), (1, 2), (1, 5), (3, 2), (12, 13)])
-def test_pooling_takes_each_whole_blocks_maximum_and_ties_go_to_the_first(size):
-    x = np.random.default_rng(0).integers(-3, 3, (2, 13, 27, 3)).astype(float)
-    (tall, wide), layer = size, MaxPooling2D(size)
-    (upstream,) = normal(layer.compute_output_shape(x.shape))
-    value, (gradient,) = value_and_gradients(layer, [x], upstream)
-    expected = np.zeros_like(x)
-    for clip, row, column, channel in np.ndindex(upstream.shape):
-        block = np.s_[clip, row * tall : (row + 1) * tall, column * wide : (column + 1) * wide, channel]
-        assert value[clip, row, column, channel] == x[block].max()
-        expected[block].flat[x[block].argmax()] = upstream[clip, row, column, channel]
-    np.testing.assert_array_equal(gradient, expected)
-
-
-@pytest.mark.parametrize("options", [{"strides": 1}, {"padding": "same"}])
-def test_pooling_that_does_not_tile_is_that_of_keras(options):
-    (x,) = normal((1, 5, 5, 2))
-    np.testing.assert_array_equal(MaxPooling2D(2, **options)(x), keras.layers.MaxPooling2D(2, **options)(x))
 
 
 @pytest.mark.skipif(keras.backend.backend() != "jax", reason="reads JAX's program")

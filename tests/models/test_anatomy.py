@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import pytest
 
-from rescaps_lib.layers import BiGRU, EventCapsules, Squash
+from rescaps_lib.layers import EventCapsules, Squash
 from rescaps_lib.models import MODELS, build_model
 from rescaps_lib.models.anatomy import flops, gradient, layer_table, layers_of, look_inside
 
@@ -28,7 +28,7 @@ def test_rescapsnets_flops_equal_a_count_by_hand(rescapsnet):
     blocks = 240 * 64 * 2 * (3 * 3 * 64 + wide) + 120 * 32 * 4 * wide + 60 * 16 * 4 * wide
     assert totals["Conv2D"] == 2 * (blocks + 30 * 4 * wide) == pytest.approx(3.7e9, rel=0.01)
     assert totals["EventCapsules"] == 2 * 30 * (20_480 + (3 + 2) * 64 * 10 * 8)
-    assert totals["BiGRU"] == 2 * 30 * 2 * 3 * (80 + 64) * 64
+    assert totals["Bidirectional"] == 2 * 30 * 2 * 3 * (80 + 64) * 64
     assert totals["Dense"] == 2 * 30 * 128 * 10
 
 
@@ -42,7 +42,7 @@ def test_attention_also_pays_for_each_pair_of_frames():
 def test_the_table_gives_shapes_in_the_order_of_the_data(rescapsnet):
     shapes = layer_table(rescapsnet).query("layer in ['MaxPooling2D', 'Squash', 'EventCapsules']")["shape"]
     assert list(shapes) == [(120, 32, 64), (60, 16, 64), (30, 8, 64), (30, 64, 4), (30, 10, 8)]
-    assert [layer.units for layer in layers_of(rescapsnet, BiGRU)] == [64]
+    assert [layer.forward_layer.units for layer in layers_of(rescapsnet, keras.layers.Bidirectional)] == [64]
 
 
 def test_inner_values_are_those_that_the_model_uses():

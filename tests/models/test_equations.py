@@ -44,7 +44,8 @@ def test_rescapsnet_in_training():
 def test_prediction(name, expected, options):
     model = build_model(name, 2, precision="float32", **options)
     weights, (x,) = random_weights(model), normal((8, *model.input_shape[1:]))
-    frames, clip = Network(model)([[array.astype(np.float32) for array in weights]], x)
+    model.set_weights(weights)
+    frames, clip = Network(model)(x)
     outputs = expected(x, iter(weights))
     np.testing.assert_allclose(frames, outputs["frames"], atol=1e-4)
     np.testing.assert_allclose(clip, outputs["clip"], atol=1e-4)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rescaps_lib.features import FRONT_ENDS
 from rescaps_lib.recipes import Augmentation, Recipe
-from rescaps_lib.training.augmentation import augment
+from rescaps_lib.training import augment, rate_schedule
 from rescaps_lib.training.examples import Examples
 from tests.toy import RECIPE, assert_same_run, train_toy
 
@@ -64,7 +64,7 @@ def test_the_batch_itself_is_left_alone():
 
 def test_the_cosine_schedule_starts_at_the_full_rate_and_halves_half_way():
     recipe = Recipe(epochs=10, cosine=True, learning_rate=2)
-    assert [recipe.rate_in(epoch) for epoch in (1, 6, 11)] == pytest.approx([2, 1, 0])
+    assert [rate_schedule(recipe)(epoch) for epoch in (0, 5, 10)] == pytest.approx([2, 1, 0], abs=1e-6)
 
 
 def test_an_augmented_run_resumes_exactly_and_keeps_its_last_epochs(tmp_path):

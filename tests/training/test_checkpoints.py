@@ -1,7 +1,11 @@
 """Nothing lost. The real kills are in ``tests/cli/test_train.py``."""
 
 import errno
+import json
+import re
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +13,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rescaps_lib import train
+from rescaps_lib.recipes import Augmentation
 from rescaps_lib.support.errors import InputError
-from rescaps_lib.training.checkpoints import Checkpoint, claim, locked
-from tests.toy import RECIPE, assert_same_run, contents, toy_dataset, train_toy
+from rescaps_lib.training.checkpoints import Checkpoint
+from rescaps_lib.training.run_folder import finished_run, reserved
+from tests.toy import RECIPE, assert_same_run, contents, toy_dataset, train_toy, without_times
+
+DATA = toy_dataset()
+
+
+def begin(run, folder):
+    identity = {name: run.record[name] for name in ("settings", "seed", "data_digest")}
+    (folder / "settings.json").write_text(json.dumps(identity))
 
 
 def checkpoint_after(costs, keep):
@@ -55,11 +69,11 @@ def test_with_a_broken_checkpoint_the_run_starts_again_and_a_full_disk_loses_one
         raise OSError(errno.ENOSPC, "No space left on device")
 
     seen = []
-    claim(tmp_path, {name: run.record[name] for name in ("settings", "seed", "data_digest")})
+    begin(run, tmp_path)
     (tmp_path / "checkpoint.npz").write_bytes(b"")
     with pytest.warns(UserWarning, match="is damaged"), pytest.raises(OSError, match="The disk is full"):
         train_toy(out=tmp_path, after_epoch=fill_up)
-    assert contents(tmp_path).keys() == {"checkpoint.npz", "settings.json"}
+    assert contents(tmp_path).keys() - {".lock"} == {"checkpoint.npz", "settings.json"}
     assert_same_run(train_toy(out=tmp_path, after_epoch=fill_up), run)
     assert seen == [1, 2, 2, 3]
 
@@ -87,10 +101,14 @@ def test_a_run_killed_at_its_very_end_is_tidied(run, tmp_path):
         ({"recipe": replace(RECIPE, decay=0.5)}, "decay was 0.9"),
         ({"options": {"frames": 8}}, "frames was 16"),
         ({"dataset": replace(toy_dataset(), digest="relabelled")}, "data_digest was toy"),
+        ({"dataset": replace(DATA, train=DATA.test, test=DATA.train)}, "data_digest was toy"),
+        ({"dataset": replace(DATA, test=replace(DATA.test, features=-DATA.test.features))}, "data_digest"),
+        ({"dataset": replace(DATA, validation=without_times(DATA.validation))}, "data_digest was toy"),
+        ({"dataset": replace(DATA, classes=DATA.classes[::-1])}, "data_digest was toy"),
     ],
 )
 def test_a_run_with_other_settings_is_never_overwritten(run, tmp_path, finished, changes, message):
-    claim(tmp_path, {name: run.record[name] for name in ("settings", "seed", "data_digest")})
+    begin(run, tmp_path)
     folder = run.folder if finished else tmp_path
     before = contents(folder)
     with pytest.raises(InputError, match=message):
@@ -111,16 +129,38 @@ def test_a_run_with_other_settings_is_never_overwritten(run, tmp_path, finished,
 def test_other_files_are_left_alone(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
-        claim(tmp_path, {"seed": 0})
+        finished_run(tmp_path, {"seed": 0})
     with pytest.raises(InputError, match="new or an empty folder"):
-        claim(tmp_path / name, {"seed": 0})
+        finished_run(tmp_path / name, {"seed": 0})
     assert contents(tmp_path) == {name: text.encode()}
 
 
-def test_a_folder_is_locked_under_any_name_until_its_holder_stops(tmp_path):
+def test_a_folder_is_locked_under_any_name_and_any_cache_until_its_holder_stops(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "run")
-    refusal = pytest.raises(InputError, match="Another process is training")
-    with locked(tmp_path / "run"), locked(tmp_path / "another run"), refusal, locked(tmp_path / "link"):
+    attempt = "import filelock, sys; filelock.FileLock(sys.argv[1], timeout=0).acquire()"
+    command = [sys.executable, "-c", attempt, tmp_path / "link" / ".lock"]
+    with reserved(tmp_path / "run", {}), reserved(tmp_path / "another run", {}):
+        assert b"Timeout" in subprocess.run(command, capture_output=True).stderr
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("RESCAPS_CACHE", str(tmp_path / "another cache"))
+            with pytest.raises(InputError, match="Another process"), reserved(tmp_path / "link", {}):
+                pass
+    with reserved(tmp_path / "link", {}):
         pass
-    with locked(tmp_path / "link"):
-        assert [path.name for path in tmp_path.iterdir()] == ["link"]
+    assert not contents(tmp_path / "run")
+
+
+@pytest.mark.parametrize("model", ["compact", "mlp"])
+def test_an_interrupted_run_says_how_to_go_on_and_ends_as_an_unbroken_one(tmp_path, model):
+    def stop(epoch, detector):
+        if epoch == 2:
+            raise KeyboardInterrupt
+
+    options = {"frames": 16} | ({"filters": 2, "time_pools": (2, 1, 1, 1)} if model == "compact" else {})
+    data = toy_dataset(bands=16)
+    settings = {"recipe": replace(RECIPE, augmentation=Augmentation()), "options": options, "progress": False}
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        train(model, data, after_epoch=stop, **settings)
+    (line,) = stopped.value._render_traceback_()
+    resumed = train(model, data, out=re.search("out='(.*)'", line)[1], **settings)
+    assert_same_run(resumed, train(model, data, out=tmp_path, **settings))

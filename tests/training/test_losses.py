@@ -1,8 +1,11 @@
+import keras
 import numpy as np
 import pytest
 from keras import ops
 
-from rescaps_lib.training.losses import LOSSES, batch_loss
+from rescaps_lib.recipes import Recipe
+from rescaps_lib.training import Examples, compile_by, targets_and_weights
+from rescaps_lib.training.losses import LOSSES
 from tests import oracle
 from tests.gradients import assert_matches, normal
 
@@ -15,19 +18,24 @@ TAGS, STRONG = ACTIVE.any(axis=1), np.array([True, False, False, True])
 @pytest.mark.parametrize("name", LOSSES)
 @pytest.mark.parametrize("has_background", [False, True])
 def test_a_mixed_batch_is_judged_by_frames_where_times_are_known(name, has_background):
-    def ours(frames, clip, background):
-        outputs = {"frames": frames, "clip": clip} | ({"background": background} if has_background else {})
-        return batch_loss(name, outputs, TAGS, ACTIVE, STRONG)
+    scores = {"frames": FRAMES, "clip": CLIP} | ({"background": BACKGROUND} if has_background else {})
+    inputs = {output: keras.Input(array.shape[1:], name=output) for output, array in scores.items()}
+    model = keras.Model(inputs, {output: keras.layers.Identity()(x) for output, x in inputs.items()})
+    compile_by(Recipe(loss=name), model)
+    found = model.test_on_batch(scores, *targets_and_weights(Examples(None, TAGS, ACTIVE, STRONG), scores))
 
-    def expected(frames, clip, background):
-        active, loss = ACTIVE, ORACLES[name]
-        if has_background:
-            active, frames = np.dstack([ACTIVE, ~ACTIVE.any(axis=2)]), np.dstack([frames, background])
-        return np.mean(
-            [loss(active[i], frames[i]).mean() if STRONG[i] else loss(TAGS[i], clip[i]) for i in range(4)]
-        )
+    loss = ORACLES[name]
+    by_frame = loss(ACTIVE, FRAMES) + has_background * loss(~ACTIVE.any(axis=2, keepdims=True), BACKGROUND)
+    assert found[0] == pytest.approx(
+        np.where(STRONG, by_frame.mean(axis=1), loss(TAGS, CLIP)).mean(), rel=1e-5
+    )
 
-    assert_matches(ours, expected, FRAMES, CLIP, BACKGROUND, probes=60)
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_each_loss_follows_its_equation(name):
+    assert_matches(
+        lambda clip: LOSSES[name](TAGS.astype("f"), clip), lambda clip: ORACLES[name](TAGS, clip), CLIP
+    )
 
 
 def test_margin_loss_by_hand():

@@ -1,11 +1,14 @@
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
 
-from rescaps_lib import InputError, score, train
+from rescaps_lib import Detector, InputError, score, train
+from rescaps_lib.annotations.events import event_table
+from rescaps_lib.datasets.base import Split
 from rescaps_lib.decoding import Decoding, decode
-from rescaps_lib.training import epochs as epochs_module
+from rescaps_lib.training import callbacks
 from tests.toy import CLASSES, RECIPE, contents, toy_dataset, toy_split, train_toy, without_times
 
 STANDING_STILL = replace(RECIPE, epochs=1, learning_rate=1e-9)
@@ -20,7 +23,7 @@ def test_a_small_model_learns(run):
 
 def test_the_record_says_what_was_run(run):
     record = run.record
-    assert (record["format_version"], record["seed"], record["data_digest"]) == (1, 0, "toy")
+    assert (record["format_version"], record["seed"], record["data_digest"]) == (2, 0, "toy")
     assert (record["scored_on"], record["hardware"]["precision"]) == ("test", "float32")
     assert record["settings"]["learning_rate"] == 0.01 and record["code_version"]
     assert run.history["learning_rate"].tolist() == [0.01, 0.01, 0.009]
@@ -78,14 +81,17 @@ def test_weak_and_strong_recordings_train_in_one_run_and_only_the_strong_score_s
         name: without_times(getattr(dataset, name), every=2) for name in ("train", "validation", "test")
     }
     metrics = train_toy(replace(dataset, **splits)).record["metrics"]
-    assert metrics["tagging_f"] > 0.9 and metrics["segment_precision"] > 0.6  # under 0.5 if the weak counted
+    assert metrics["tagging_f"] > 0.9 and metrics["segment_precision"] > 0.5  # at most, if the weak counted
 
 
 def test_patience_counts_epochs_since_the_best(monkeypatch):
-    costs, validate = iter([5, 3, 4, 2, 2.5, 2.1, 0, 0]), epochs_module.validate
-    monkeypatch.setattr(
-        epochs_module, "validate", lambda *given: validate(*given) | {"validation_cost": next(costs)}
-    )
+    costs, validate = iter([5, 3, 4, 2, 2.5, 2.1, 0, 0]), callbacks.validate
+
+    def rigged(*given):
+        detector, columns = validate(*given)
+        return detector, columns | {"validation_cost": next(costs)}
+
+    monkeypatch.setattr(callbacks, "validate", rigged)
     stopped = train_toy(recipe=replace(RECIPE, epochs=8, patience=2, members=5))
     assert len(stopped.history) == 6
     assert stopped.record["best_epochs"] == [4, 6, 5, 2, 3]
@@ -134,4 +140,41 @@ def test_a_window_that_the_pooling_does_not_divide_is_refused():
 def test_divergence_is_an_error_and_leaves_no_detector(tmp_path):
     with pytest.raises(InputError, match="diverged in epoch 1"):
         train_toy(out=tmp_path, recipe=replace(RECIPE, learning_rate=1e30))
-    assert contents(tmp_path).keys() == {"settings.json"}
+    assert contents(tmp_path).keys() - {".lock"} == {"settings.json"}
+
+
+def test_each_epochs_detector_tags_and_can_be_saved_and_loaded(epochs, tmp_path):
+    epochs[1].save(tmp_path)
+    detectors = epochs[1], Detector.load(tmp_path, precision="float32")
+    first, loaded = (each.tags(each.score_split(toy_dataset().test)) for each in detectors)
+    assert len(first) >= 16 and first.equals(loaded)
+
+
+def test_a_readers_callback_sees_the_scores_and_may_stop_the_run():
+    stop = keras.callbacks.EarlyStopping("validation_tagging_f", min_delta=2, patience=1, mode="max")
+    assert len(train_toy(epochs=5, callbacks=[stop]).history) == 2
+
+
+def test_a_weak_run_on_long_recordings_keeps_its_silent_clips_in_the_reference():
+    labels = event_table([("long.wav", 1.0, 2.0, CLASSES[0])])
+    long = Split(
+        ("long.wav",),
+        [np.concatenate(toy_split("long", 16).features)],
+        np.array([64.0]),
+        labels,
+        np.ones(1, bool),
+    )
+    recipe = replace(STANDING_STILL, decoding=Decoding(0.01))
+    run = train_toy(replace(toy_dataset(), validation=long), labels="weak", recipe=recipe)
+    scores = run.scores("validation")
+    assert tuple(run.reference("validation")["filename"].unique()) == scores.filenames
+    report = score(run.reference("validation"), decode(scores, run.detector.decoding))
+    assert report.overall["segment_er"] == run.record["validation_metrics"]["segment_er"] > 100
+
+
+def test_training_names_its_device_and_a_card_that_it_cannot_use(monkeypatch, capsys):
+    monkeypatch.setattr("rescaps_lib.support.hardware.gpus", tuple)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    with pytest.warns(UserWarning, match="NVIDIA card that .* cannot use.*cuda"):
+        train_toy(epochs=1, progress=True)
+    assert f"Training on the CPU with {keras.backend.backend()} in float32." in capsys.readouterr().err

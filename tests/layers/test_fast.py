@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from keras import ops
 
-from rescaps_lib.layers import BatchNorm, Dropout
-from rescaps_lib.layers.regularisers import scramble
+from rescaps_lib.layers.fast import BatchNorm, Dropout, Gate, without_substitutes
+from rescaps_lib.layers.fast.dropout import scramble
+from rescaps_lib.models import build_model
 from tests import oracle
 from tests.gradients import assert_matches, normal, random_weights, value_and_gradients, with_weights
 
@@ -15,7 +16,7 @@ SHAPES = [(2, 3, 2, 16), (2, 3, 2, 4), (2, 3, 4)]  # images of many maps have a 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("training", [False, True])
-def test_batch_norm(shape, training, either_path):
+def test_batch_norm(shape, training, xla):
     layer = BatchNorm()
     layer.build(shape)
     assert_matches(
@@ -93,3 +94,50 @@ def test_dropout_follows_its_seed_and_rests_outside_training():
     assert np.mean(masks(Dropout(0.5, seed=1)) == masks(Dropout(0.5, seed=2))) == pytest.approx(0.5, abs=0.01)
     assert masks(Dropout(0.0)).all()
     assert np.array_equal(Dropout(0.5)(np.ones((3, 4))), np.ones((3, 4)))
+
+
+@pytest.mark.parametrize("training", [False, True])
+@pytest.mark.parametrize("dtype", ["float32", "mixed_bfloat16"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"trainable": False}, {"scale": False}, {"center": False}, {"axis": 1}, {"epsilon": 0.5}],
+    ids=str,
+)
+def test_batch_norm_takes_the_options_of_keras(options, dtype, training):
+    shape, results = (2, 3, 2, 16), []
+    for kind in (BatchNorm, partial(keras.layers.BatchNormalization, momentum=0.9)):
+        layer = kind(dtype=dtype, **options)
+        layer.build(shape)
+        layer.set_weights(random_weights(layer))
+        y = ops.cast(layer(1 + normal(shape)[0], training=training), "float32")
+        results.append([y, *layer.get_weights()])
+    for ours, theirs in zip(*results, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5 if dtype == "float32" else 0.04)
+
+
+def test_batch_norm_leaves_masked_frames_out_of_its_statistics():
+    (x,), mask = normal((2, 5, 3)), np.arange(10).reshape(2, 5) % 2 == 0
+    ours, theirs = (
+        kind()(x, training=True, mask=ops.array(mask))
+        for kind in (BatchNorm, keras.layers.BatchNormalization)
+    )
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_dropout_shares_its_mask_along_the_axes_that_noise_shape_names():
+    kept = masks(Dropout(0.5, noise_shape=(1, 1, 1, 16), seed=1))
+    assert (kept == kept[0]).all() and 0 < kept[0].sum() < 16
+
+
+def test_the_gate_in_bfloat16_follows_equation_6():
+    arrays = [np.round(8 * array) / 8 for array in normal((3, 4), (3, 4))]  # which bfloat16 holds exactly
+    layer = Gate(dtype="mixed_bfloat16")
+    assert_matches(lambda *maps: ops.cast(layer(list(maps)), "float32"), oracle.gate, *arrays, tolerance=0.02)
+
+
+def test_without_its_substitutes_a_model_gives_the_same_scores():
+    model = build_model("rescapsnet", 2, frames=16, bands=16, filters=4, precision="float32")
+    model.set_weights(random_weights(model))
+    plain, (x,) = without_substitutes(model), normal((2, 16, 16))
+    assert not [layer for layer in plain.layers if ".fast" in type(layer).__module__]
+    np.testing.assert_allclose(plain(x)["frames"], model(x)["frames"], atol=1e-5)

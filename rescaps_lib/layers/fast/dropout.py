@@ -1,34 +1,12 @@
-"""Batch norm and dropout. Keras's own would cost as much as all the convolutions together."""
+"""Dropout without a random number generator's pass over memory."""
 
 from math import prod
-from typing import Any
 
 import keras
 from keras import ops
 
-from rescaps_lib.layers.batch_statistics import normalise_batch, scale_and_shift
-from rescaps_lib.layers.fast_paths import Tensor, fused
-
-
-@keras.saving.register_keras_serializable("rescaps")
-class BatchNorm(keras.layers.BatchNormalization):
-    """Batch norm over the last axis.
-
-    The running statistics have a momentum of 0.9: Keras's 0.99 lags by epochs on a small data set.
-    """
-
-    def __init__(self, momentum: float = 0.9, **kwargs: Any) -> None:
-        super().__init__(momentum=momentum, **kwargs)
-
-    def call(self, x: Tensor, training: bool = False) -> Tensor:
-        gamma, beta = ops.convert_to_tensor(self.gamma), ops.convert_to_tensor(self.beta)
-        if not training:
-            scale = gamma * ops.rsqrt(self.moving_variance + self.epsilon)
-            return scale_and_shift(x, scale, beta - self.moving_mean * scale)
-        y, mean, variance = normalise_batch(x, gamma, beta, self.epsilon)
-        for running, now in ((self.moving_mean, mean), (self.moving_variance, variance)):
-            running.assign(self.momentum * running + (1 - self.momentum) * now)
-        return y
+from rescaps_lib.layers.fast.compiling import fused
+from rescaps_lib.layers.types import Tensor
 
 
 def scramble(keys: Tensor) -> Tensor:
@@ -56,10 +34,10 @@ def drop(x: Tensor, position_keys: Tensor, channel_keys: Tensor, *, rate: float)
 class Dropout(keras.layers.Dropout):
     """Dropout that hashes one random number a position and one a channel into one for each element."""
 
-    def call(self, x: Tensor, training: bool = False) -> Tensor:
-        if not training or self.rate == 0:
-            return x
-        *positions, channels = ops.shape(x)
+    def call(self, inputs: Tensor, training: bool = False) -> Tensor:
+        if not (training and 0 < self.rate < 1 and self.noise_shape is None and len(inputs.shape) > 1):
+            return super().call(inputs, training=training)
+        *positions, channels = ops.shape(inputs)
         keys = random_keys(self.seed_generator.next(), ops.arange(channels + prod(positions), dtype="int32"))
         position_keys, channel_keys = ops.reshape(keys[channels:], (*positions, 1)), keys[:channels]
 
@@ -67,4 +45,4 @@ class Dropout(keras.layers.Dropout):
             return drop(x, position_keys, channel_keys, rate=self.rate)
 
         # Masking is its own gradient, so ``x`` need not be kept.
-        return ops.custom_gradient(lambda x: (masked(x), masked))(x)
+        return ops.custom_gradient(lambda x: (masked(x), masked))(inputs)

@@ -1,12 +1,37 @@
-"""Batch norm's arithmetic. Each step is one pass over memory, in float32 whatever the maps' type."""
+"""Batch norm in which each step is one pass over memory, in float32 whatever the maps' type."""
 
 from collections.abc import Callable
 from math import prod
 from typing import Any
 
+import keras
 from keras import ops
 
-from rescaps_lib.layers.fast_paths import Tensor, fused, on_tensorflow_cpu
+from rescaps_lib.layers.fast.compiling import fused, tracing_for_cpu
+from rescaps_lib.layers.types import Tensor
+
+
+@keras.saving.register_keras_serializable("rescaps")
+class BatchNorm(keras.layers.BatchNormalization):
+    """Keras's batch norm, with a momentum of 0.9: its 0.99 lags by epochs on a small data set."""
+
+    def __init__(self, axis: int = -1, momentum: float = 0.9, **kwargs: Any) -> None:
+        super().__init__(axis=axis, momentum=momentum, **kwargs)
+
+    def call(self, inputs: Tensor, training: bool | None = None, mask: Tensor = None) -> Tensor:
+        is_usual = self.axis == -1 and self.scale and self.center and mask is None
+        is_exotic = self.synchronized or getattr(self, "renorm", False) or self.compute_dtype == "float64"
+        learns = training and self.trainable
+        if is_exotic or not is_usual or (self.compute_dtype == "float32" and not learns):
+            return super().call(inputs, training=training, mask=mask)
+        gamma, beta = ops.convert_to_tensor(self.gamma), ops.convert_to_tensor(self.beta)
+        if not learns:
+            scale = gamma * ops.rsqrt(self.moving_variance + self.epsilon)
+            return scale_and_shift(inputs, scale, beta - self.moving_mean * scale)
+        y, mean, variance = normalise_batch(inputs, gamma, beta, self.epsilon)
+        for running, now in ((self.moving_mean, mean), (self.moving_variance, variance)):
+            running.assign(self.momentum * running + (1 - self.momentum) * now)
+        return y
 
 
 @fused
@@ -29,7 +54,7 @@ def blend(a: Tensor, b: Tensor, a_scale: Tensor, b_scale: Tensor, shift: Tensor)
 def normalise_batch(x: Tensor, gamma: Tensor, beta: Tensor, epsilon: float) -> tuple[Tensor, Tensor, Tensor]:
     """Batch norm over all but the last axis: the result, the batch's mean and its variance."""
     count = ops.cast(prod(ops.shape(x)[:-1]), "float32")
-    if on_tensorflow_cpu() and len(x.shape) == 4 and x.shape[-1] >= 16:  # oneDNN is slow on fewer maps
+    if tracing_for_cpu() and len(x.shape) == 4 and x.shape[-1] >= 16:  # oneDNN is slow on fewer maps
         import tensorflow as tf
 
         y, mean, unbiased = tf.compat.v1.nn.fused_batch_norm(x, gamma, beta, epsilon=epsilon)

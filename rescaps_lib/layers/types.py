@@ -1,0 +1,3 @@
+from typing import Any
+
+Tensor = Any  # of whichever back end Keras runs on
