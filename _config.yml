@@ -19,12 +19,14 @@ repository:
 sphinx:
   local_extensions:
     chapters: book/_ext
+    reading: book/_ext
   recursive_update: true
   config:
     extensions:  # in full, to leave out Thebe, which needs a network
       - chapters
       - jupyter_book
       - myst_nb
+      - reading
       - sphinx-mathjax-offline
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
@@ -37,6 +39,7 @@ sphinx:
     include_patterns: ["book/**"]
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_copy_source: false
     html_theme_options:
       navbar_persistent: []
