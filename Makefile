@@ -1,11 +1,11 @@
-# make book             executes every chapter and builds _build/html (DATA=esc10 uses real audio)
+# make book             executes every chapter and builds _build/html (DATA=synthetic downloads nothing)
 # make test             runs the tests; those of the built pages are skipped until there is a book
 # make test-book        builds the book and opens every page in Chromium
 # make lint             checks style, types and the direction of the library's imports
 # make constraints      brings the exact versions in constraints.txt into line with pyproject.toml
 PYTHON ?= python3
 BIN := .venv/bin
-DATA ?= synthetic
+DATA ?= $(RESCAPS_BOOK_DATA)
 # Without --compile, a dependency's SyntaxWarning would come at its first import, and fail a chapter.
 INSTALL := pip install --quiet --compile --constraint constraints.txt
 

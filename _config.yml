@@ -14,7 +14,7 @@ html:
   favicon: book/_static/favicon.svg
 
 repository:
-  url: ""  # set RESCAPS_REPOSITORY=owner/name for Colab buttons, as the Pages workflow does
+  url: ""  # book/_ext/downloads.py makes the Colab buttons, from the git remote
 
 sphinx:
   local_extensions:

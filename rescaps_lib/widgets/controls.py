@@ -17,7 +17,7 @@ import ipywidgets
 from IPython.display import HTML, display
 from matplotlib.figure import Figure
 
-from rescaps_lib.widgets.media import figure_html
+from rescaps_lib.widgets.media import caption_html, figure_html
 from rescaps_lib.widgets.pages import Page, asset, json_script
 
 
@@ -67,7 +67,7 @@ class Control(Page):
 
     knobs: Mapping[str, Choice]
     draw: Callable[..., Figure | str]
-    alt: str
+    caption: str
 
     def html(self) -> str:
         """The static control, which holds the picture for every position."""
@@ -80,9 +80,9 @@ class Control(Page):
         )
         return (
             f"<style>{asset('controls.css')}</style>"
-            f'<div class="rescaps-control" role="group" aria-label="{escape(self.alt)}">'
+            f'<div class="rescaps-control" role="group" aria-label="{escape(self.caption)}">'
             f'<div class="rescaps-knobs">{knobs}</div><div class="rescaps-panel">{first}</div>'
-            f"{json_script(pictures)}<script>{asset('controls.js')}</script></div>"
+            f"{json_script(pictures)}<script>{asset('controls.js')}</script></div>{caption_html(self.caption)}"
         )
 
     def widget(self) -> Any:
@@ -101,7 +101,7 @@ class Control(Page):
         return ipywidgets.Box([style, knobs, panel]).add_class("rescaps-control")
 
     def _ipython_display_(self) -> None:
-        display(HTML(self.html()) if is_static() else self.widget())
+        display(*[HTML(self.html())] if is_static() else [self.widget(), HTML(caption_html(self.caption))])
 
     def _picture(self, position: Sequence[int]) -> str:
         knobs = list(zip(self.knobs.items(), position, strict=True))
@@ -112,16 +112,16 @@ class Control(Page):
         titles = [ax.get_title(side) for ax in drawn.axes for side in ("left", "center")]
         readouts = "".join(f"<span>{escape(title)}</span>" for title in titles if title)
         settings = (f"{knob.label}: {knob.texts[i]}." for (_, knob), i in knobs)
-        picture = figure_html(drawn, " ".join([self.alt, *settings]))
+        picture = figure_html(drawn, " ".join([self.caption, *settings]))
         return f'<div class="rescaps-readouts">{readouts}</div>{picture}'
 
 
-def control(draw: Callable[..., Figure | str], *, alt: str, **knobs: Choice) -> Control:
-    """Give each of ``draw``'s parameters a knob. ``alt`` says what the picture shows.
+def control(draw: Callable[..., Figure | str], *, caption: str, **knobs: Choice) -> Control:
+    """Give each of ``draw``'s parameters a knob. ``caption`` says what to see in the picture.
 
     Examples
     --------
-    >>> areas = control(lambda side: f"{side**2}", alt="A square's area.", side=Slider("Side", [1, 2, 3]))
+    >>> areas = control(lambda side: f"{side**2}", caption="A square's area.", side=Slider("Side", [1, 2, 3]))
     """
     inspect.signature(draw).bind(**knobs)  # a misspelt knob would otherwise move nothing
-    return Control(knobs, draw, alt)
+    return Control(knobs, draw, caption)

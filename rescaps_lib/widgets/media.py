@@ -1,6 +1,7 @@
 """Pictures and sounds as HTML that holds its own data, and so needs no other file."""
 
 from base64 import b64encode
+from collections.abc import Iterable
 from html import escape
 from io import BytesIO
 
@@ -10,6 +11,8 @@ import soxr
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from rescaps_lib.datasets.mixing.mixer import Placement
+from rescaps_lib.datasets.published import esc10
 from rescaps_lib.plots.style import styled
 
 DOTS_PER_INCH = 170  # sharp on a dense screen
@@ -32,6 +35,21 @@ def figure_html(figure: Figure, alt: str) -> str:
         f'<img class="rescaps-figure" alt="{escape(alt)}" width="{width}" height="{height}" '
         f'style="max-width:100%;height:auto" src="{data_url("image/webp", data)}">'
     )
+
+
+def caption_html(caption: str) -> str:
+    """A figure's caption. A screen reader has had it already, as the image's text."""
+    return f'<p class="rescaps-caption" aria-hidden="true"><i>{escape(caption)}</i></p>'
+
+
+def credit_html(parts: Iterable[Placement]) -> str:
+    """Who recorded each of some sounds, and on what terms. Synthetic sounds have no credit."""
+    credits = dict.fromkeys(filter(None, (esc10.credit(part.sound) for part in parts)))
+    links = "; ".join(
+        f'<a href="{escape(address)}">{escape(title)}</a> by {escape(author)} ({escape(licence)})'
+        for title, address, author, licence in credits
+    )
+    return links and f'<div class="rescaps-credit"><small>From ESC-10, cut and mixed: {links}.</small></div>'
 
 
 def audio_html(samples: NDArray, sample_rate: int, label: str, *, normalize: bool = True) -> str:

@@ -31,7 +31,7 @@ def built(tmp_path_factory):
         nbformat.write(notebook, folder / "book" / f"{name}.ipynb")
     done = subprocess.run(
         [Path(sys.executable).with_name("jupyter-book"), "build", folder, "--warningiserror", "--keep-going"],
-        env=os.environ | {"RESCAPS_REPOSITORY": "owner/name"},
+        env=os.environ | {"RESCAPS_REPOSITORY": "owner/name", "RESCAPS_BOOK_DATA": "synthetic"},
         capture_output=True,
         text=True,
     )
@@ -41,7 +41,7 @@ def built(tmp_path_factory):
 def test_each_fault_is_named_and_fails_the_build(built):
     done, _ = built
     assert done.returncode != 0
-    for message in ("The folder holds []", "stderr was found", "no alt text"):
+    for message in ("The folder holds []", "stderr was found", "No caption"):
         assert message in done.stderr
 
 

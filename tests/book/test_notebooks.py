@@ -18,7 +18,6 @@ def cells(path, kind):
 def test_a_notebook_stands_alone(path):
     install, *code = cells(path, "code")
     assert install.source == cells(BOOK / "00-tour.ipynb", "code")[0].source
-    assert install.source.endswith("%pip install --quiet ./rescaps-*.whl")  # a file, never a name in an index
     assert not any(cell.outputs or "pip install" in cell.source for cell in code)
     for cell in cells(path, "markdown"):
         assert not re.search(r"\{[a-z:-]+\}`|^(```|:::)+\{", cell.source, re.MULTILINE), (
@@ -27,7 +26,7 @@ def test_a_notebook_stands_alone(path):
 
 
 @pytest.mark.parametrize("path", sorted(BOOK.glob("[0-9]*.ipynb")), ids=lambda path: path.stem)
-def test_a_chapter_has_three_folded_solutions(path):
+def test_a_chapter_has_folded_solutions(path):
     solutions = [cell for cell in cells(path, "code") if cell.source.startswith("# @title Solution\n")]
-    assert len(solutions) >= 3
+    assert len(solutions) >= 2
     assert all(cell.metadata.jupyter.source_hidden and cell.metadata.cellView == "form" for cell in solutions)

@@ -10,7 +10,7 @@ from urllib.request import url2pathname
 import pytest
 from playwright.sync_api import expect
 
-SITE = Path(__file__).parents[2] / "_build" / "html"
+SITE = Path(os.environ.get("RESCAPS_SITE") or Path(__file__).parents[2] / "_build" / "html")
 PAGES = sorted((SITE / "book").rglob("*.html"))
 pytestmark = pytest.mark.skipif(not PAGES, reason="needs the built book: run `make book`")
 

@@ -10,7 +10,7 @@ def power_control():
 
     return control(
         draw,
-        alt="A power.",
+        caption="A power.",
         base=Slider("Base", [2, 3, 5], start=3),
         exponent=Choice("Exponent", {"squared": 2, "<cubed>": 3}),
     )
@@ -37,8 +37,8 @@ def test_live_control_follows_its_knobs():
 
 
 def test_a_figure_gets_alt_text_that_names_the_position():
-    made = control(lambda gain: plots.figure(height=1)[0], alt="Axes.", gain=Slider("Gain", [0.5]))
-    assert 'alt="Axes. Gain: 0.5."' in made.html()
+    made = control(lambda gain: plots.figure(height=1)[0], caption="Axes.", gain=Slider("Gain", [0.5]))
+    assert 'caption="Axes. Gain: 0.5."' in made.html()
 
 
 def test_a_figures_readouts_are_text_on_a_phone(tab):
@@ -48,7 +48,7 @@ def test_a_figures_readouts_are_text_on_a_phone(tab):
         return figure
 
     tab.set_viewport_size({"width": 390, "height": 700})
-    tab.set_content(control(draw, alt="Axes.", gain=Slider("Gain", [2, 3])).page("Squares"))
+    tab.set_content(control(draw, caption="Axes.", gain=Slider("Gain", [2, 3])).page("Squares"))
     tab.get_by_role("slider").press("ArrowRight")
     readouts = tab.locator(".rescaps-readouts")
     assert readouts.inner_text() == "<3> squared is 9"
@@ -57,4 +57,4 @@ def test_a_figures_readouts_are_text_on_a_phone(tab):
 
 def test_a_misspelt_knob_is_refused():
     with pytest.raises(TypeError, match="gian"):
-        control(lambda gain=1: "", alt="Nothing.", gian=Slider("Gain", [1, 2]))
+        control(lambda gain=1: "", caption="Nothing.", gian=Slider("Gain", [1, 2]))

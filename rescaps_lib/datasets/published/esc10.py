@@ -1,7 +1,7 @@
 """ESC-10 as sounds for the mixer: 400 recordings by Freesound's users (Piczak 2015, CC BY 3.0)."""
 
+import re
 from collections import defaultdict
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,12 @@ from rescaps_lib.datasets.published.downloads import Part, fetch, files_sha256
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import data_folder
 
+HOME = "https://github.com/karolpiczak/ESC-10"
 RECORDINGS = Part(
     "the ESC-10 recordings",
     "*.ogg",
     400,
-    {"https://github.com/karolpiczak/ESC-10/archive/553c8f1743b9dba6b282e1323c3ca8fa76923448.zip": None},
+    {f"{HOME}/archive/553c8f1743b9dba6b282e1323c3ca8fa76923448.zip": None},
     sha256="47bd9ef917845202d8976dd2159f562dc3980e1b0755d90ee7cd81ce593ee028",
 )
 CLASS_OF_FOLDER = {
@@ -33,6 +34,8 @@ CLASS_OF_FOLDER = {
 }
 # A file is called fold-source-take.ogg, and no source crosses the folds.
 SPLIT_OF_FOLD = {"1": "train", "2": "train", "3": "train", "4": "validation", "5": "test"}
+
+_decoded: dict[Path, Samples] = {}
 
 
 def recordings() -> dict[tuple[str, str], list[Path]]:
@@ -63,6 +66,18 @@ def sources() -> Sources:
     return Sources("esc10", tuple(CLASS_OF_FOLDER.values()), f"ESC-10 {RECORDINGS.sha256}", draw)
 
 
-@cache
+def credit(sound: Samples) -> tuple[str, ...] | None:
+    """The title, address, author and licence of a sound that ``sources`` drew, from ESC-10's own list."""
+    path = next((path for path, decoded in _decoded.items() if decoded is sound), None)
+    if path is None:
+        return None
+    readme = path.parents[1] / "README.txt"
+    listed = readme.read_text("utf-8", "replace") if readme.exists() else ""
+    line = re.search(rf"{path.name}\]: +clip derived from (.*) \((http\S+)\) by (.*) \[(.*)\]", listed)
+    return line.groups() if line else (path.name, HOME, "Freesound's users and Karol Piczak", "CC-BY")
+
+
 def _sound(path: Path) -> Samples:
-    return trim(read_audio(path, SAMPLE_RATE))
+    if path not in _decoded:
+        _decoded.setdefault(path, trim(read_audio(path, SAMPLE_RATE)))  # of two threads, the first wins
+    return _decoded[path]
