@@ -101,6 +101,13 @@ def cpu_rows(audio: Path) -> tuple[Row, ...]:
             rescaps("detect", hour, *paper),
             *loading_then(5),
         ),
+        Row(
+            "rescaps detect, 5,000 files of 0.1 s",
+            rescaps("detect", str(audio / "short")),
+            pipeline(f"detection_file_by_file({str(audio / 'short')!r})"),
+            "one file at a time",
+            whole_process=True,
+        ),
         Row("Features of 400 clips", pipeline(f"our_features({clips!r}, False)"), *librosa_loop),
         Row(
             "Features of 400 clips, from the cache", pipeline(f"our_features({clips!r}, True)"), *librosa_loop

@@ -13,6 +13,7 @@ from benchmarks.timing import seconds
 from rescaps_lib.annotations.events import event_table
 from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.decoding import RESCAPSNET_DECODING, decode
+from rescaps_lib.exports import to_tsv
 from rescaps_lib.features import FRONT_ENDS
 from rescaps_lib.features.cache import file_features
 from rescaps_lib.metrics.counts import segment_counts
@@ -22,17 +23,27 @@ THRESHOLDS = np.arange(1, 100) / 100
 
 
 def write_audio(folder: Path) -> None:
-    """Stereo recordings of ten minutes and of an hour, and a folder of 400 ten-second clips."""
+    """Stereo recordings of ten minutes and of an hour, 400 ten-second clips, and 5,000 of 0.1 s."""
     rng = np.random.default_rng(0)
     for name, minutes in (("ten-minutes.wav", 10), ("hour.wav", 60)):
         with soundfile.SoundFile(folder / name, "w", RATE, 2) as file:
             for _ in range(minutes):
                 file.write(rng.integers(-3000, 3000, (60 * RATE, 2), np.int16))
-    (folder / "clips").mkdir()
-    for number in range(400):
-        soundfile.write(
-            folder / "clips" / f"{number}.wav", rng.integers(-3000, 3000, 10 * RATE, np.int16), RATE
-        )
+    for name, count, length in (("clips", 400, 10 * RATE), ("short", 5000, RATE // 10)):
+        (folder / name).mkdir()
+        for number in range(count):
+            soundfile.write(
+                folder / name / f"{number}.wav", rng.integers(-3000, 3000, length, np.int16), RATE
+            )
+
+
+def detection_file_by_file(folder: str) -> None:
+    """What the command would do if it gave the model one file at a time. The whole process is timed."""
+    from rescaps_lib.detector import Detector
+
+    detector = Detector.load()
+    for path in sorted(Path(folder).iterdir()):
+        print(to_tsv(detector.detect(path), header=False), end="")
 
 
 def librosa_features(folder: str) -> float:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
+import warnings
+from collections.abc import Callable
 from dataclasses import replace
+from mimetypes import guess_type
+from os.path import lexists  # unlike Path.exists, it does not raise for a name that is too long
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rescaps_lib.support.errors import InputError
-from rescaps_lib.support.files import replacing
+from rescaps_lib.support.files import files_under, replacing, write_text
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from rescaps_lib.annotations.scores import Scores
     from rescaps_lib.detector import Detector
 
@@ -29,11 +31,13 @@ def detect(
     audio: Annotated[list[Path], typer.Argument(readable=False, help="Audio files, or folders of them.")],
     run: Annotated[Path | None, typer.Option(help="A run's folder.  [default: the shipped detector]")] = None,
     threshold: Annotated[float | None, typer.Option(help="τ₂, from 0 to 1.  [default: the run's]")] = None,
+    tags: Annotated[bool, typer.Option("--tags", help="Print clip tags in place of events.")] = False,
+    confidence: Annotated[bool, typer.Option("--confidence", help="Add each row's score.")] = False,
     audacity: Annotated[Path | None, _folder_for("Audacity labels")] = None,
     raven: Annotated[Path | None, _folder_for("a Raven selection table")] = None,
     scores: Annotated[Path | None, _folder_for("frame scores, as sed_scores_eval reads them,")] = None,
     png: Annotated[Path | None, _folder_for("a picture of the scores and events")] = None,
-    html: Annotated[Path | None, _folder_for("a page with a τ₂ slider and up to 6 minutes of sound")] = None,
+    html: Annotated[Path | None, _folder_for("a page with the sound and a τ₂ slider")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist already.")] = False,
 ) -> None:
     """Find sound events, and print them as a tab-separated table.
@@ -41,17 +45,20 @@ def detect(
     A recording with no events gets a row with only its name. One that cannot be read is named on standard
     error, the rest are processed, and the exit status is 1.
     """
-    from rescaps_lib.annotations.events import event_table, with_empty_clips
-    from rescaps_lib.decoding import Decoding, decode
-    from rescaps_lib.exports import to_tsv
+    from rescaps_lib.annotations.events import COLUMNS
+    from rescaps_lib.decoding import Decoding
 
     if threshold is not None:
         Decoding(threshold)  # refuse a bad one before the seconds that a detector takes to load
-    recordings, failures = _find_recordings(audio)
+    failures = []
+
+    def fail(message: str) -> None:
+        failures.append(message)
+        typer.echo(f"Error: {message}", err=True)
+
+    recordings = _find_recordings(audio, fail)
     folders = {"audacity": audacity, "raven": raven, "scores": scores, "png": png, "html": html}
     outputs = _plan_outputs(recordings, {kind: f for kind, f in folders.items() if f}, overwrite=overwrite)
-    for failure in failures:
-        typer.echo(f"Error: {failure}", err=True)
     if not recordings:
         raise typer.Exit(1)
     for folder in filter(None, folders.values()):  # find out now, and not after hours of audio
@@ -64,42 +71,61 @@ def detect(
     detector = Detector.load(run)
     if threshold is not None:
         detector = replace(detector, decoding=replace(detector.decoding, threshold=threshold))
-    typer.echo(to_tsv(event_table()).encode(), nl=False)
-    for path in recordings:
-        try:
-            scored = replace(detector.score_file(path), filenames=(typer.format_filename(path),))
-        except InputError as error:
-            failures.append(str(error))
-            typer.echo(f"Error: {error}", err=True)
-            continue
-        events = with_empty_clips(decode(scored, detector.decoding), scored.filenames)
-        typer.echo(to_tsv(events, header=False).encode(), nl=False)
-        for target, kind in outputs[path].items():
-            with replacing(target) as scratch:
-                _write(scratch, kind, path, scored, events, detector)
+    typer.echo("\t".join(COLUMNS + ["confidence"] * confidence).encode())
+    group: list[Scores] = []  # a table for each of many short files would take as long as the model
+    for path, scored in zip(recordings, detector.score_files(recordings), strict=True):
+        if isinstance(scored, InputError):
+            fail(str(scored))
+        else:
+            group.append(scored := replace(scored, filenames=(typer.format_filename(path),)))
+            for target, kind in outputs[path].items():
+                try:
+                    _write(target, kind, path, scored, detector)
+                except OSError as error:
+                    fail(f"{target} cannot be written: {error.strerror}.")
+        if group and (len(group) == 100 or group[-1].durations[0] > 60 or path == recordings[-1]):
+            _print_rows(group, detector, tags=tags, confidence=confidence)
+            group = []
     if failures:
         raise typer.Exit(1)
 
 
-def _find_recordings(arguments: list[Path]) -> tuple[list[Path], list[str]]:
-    """Each recording once, in the order given, and what is wrong with the arguments that gave none."""
+def _print_rows(group: list[Scores], detector: Detector, *, tags: bool, confidence: bool) -> None:
+    from rescaps_lib.annotations.events import with_empty_clips
+    from rescaps_lib.annotations.scores import Scores
+    from rescaps_lib.decoding import decode
+    from rescaps_lib.exports import to_tsv
+
+    scores = Scores.join(group)
+    found = detector.tags(scores) if tags else decode(scores, detector.decoding)
+    order = {name: place for place, name in enumerate(scores.filenames)}
+    table = with_empty_clips(found, order)
+    table = table.sort_values("filename", key=lambda names: names.map(order), kind="stable")
+    typer.echo(
+        to_tsv(scores.with_confidence(table) if confidence else table, header=False).encode(), nl=False
+    )
+
+
+def _find_recordings(arguments: list[Path], fail: Callable[[str], None]) -> list[Path]:
+    """Each recording once, in the order given."""
+    from rescaps_lib.annotations.names import is_audio_name, some
     from rescaps_lib.audio import AUDIO_SUFFIXES
-    from rescaps_lib.support.files import files_under
 
     recordings: dict[Path, Path] = {}
-    failures = []
     for argument in arguments:
-        found = [argument]
-        if argument.is_dir():
-            found = [path for path in files_under(argument) if path.suffix.lower() in AUDIO_SUFFIXES]
-        if not argument.exists():
-            failures.append(f"{argument} does not exist.")
-        elif not found:
-            failures.append(f"{argument} holds no recordings ({' '.join(sorted(AUDIO_SUFFIXES))}).")
-        else:
-            for path in found:
-                recordings.setdefault(path.parent.resolve() / path.name, path)
-    return list(recordings.values()), failures
+        if not lexists(argument):
+            fail(f"{argument} does not exist.")
+            continue
+        files = files_under(argument) if argument.is_dir() else [argument]
+        found = [path for path in files if path == argument or is_audio_name(path.name)]
+        others = sorted(map(str, set(files) - set(found)))
+        if media := [name for name in others if str(guess_type(name)[0]).startswith(("audio", "video"))]:
+            warnings.warn(f"These may hold sound, but are read only if named: {some(media)}.", stacklevel=1)
+        if not found:
+            fail(f"{argument} holds no recordings ({' '.join(sorted(AUDIO_SUFFIXES))}).")
+        for path in found:
+            recordings.setdefault(path.parent.resolve() / path.name, path)
+    return list(recordings.values())
 
 
 def _plan_outputs(
@@ -120,28 +146,29 @@ def _plan_outputs(
                 raise InputError(f"{folder / name} is needed for both {owners[place]} and {path}.")
             owners[place] = path
             outputs[path][folder / name] = kind
-    existing = [str(target) for targets in outputs.values() for target in targets if target.exists()]
+    existing = [str(target) for targets in outputs.values() for target in targets if lexists(target)]
     if existing and not overwrite:
         raise InputError(f"This would replace {some(existing)}. Choose another folder, or add --overwrite.")
     return outputs
 
 
-def _write(
-    target: Path, kind: str, audio: Path, scores: Scores, events: pd.DataFrame, detector: Detector
-) -> None:
+def _write(target: Path, kind: str, audio: Path, scores: Scores, detector: Detector) -> None:
     from rescaps_lib import exports
+    from rescaps_lib.decoding import decode
 
+    events = decode(scores, detector.decoding)
     if kind == "png":
         from rescaps_lib.plots import detections
 
-        detections(scores, events).savefig(target)
-        return
-    if kind == "html":
+        with replacing(target) as scratch:
+            detections(scores, events).savefig(scratch)
+    elif kind == "html":
         from rescaps_lib.widgets.recordings import explore_recording
 
-        text = explore_recording(audio, scores, detector.decoding).page(scores.filenames[0])
+        write_text(target, explore_recording(audio, scores, detector.decoding).page(scores.filenames[0]))
     elif kind == "raven":
-        text = exports.to_raven(events, top_hertz=detector.front_end.sample_rate / 2)
+        write_text(target, exports.to_raven(events, top_hertz=detector.front_end.sample_rate / 2))
     else:
-        text = exports.to_audacity(events) if kind == "audacity" else exports.to_frame_table(scores)
-    target.write_text(text, "utf-8")
+        write_text(
+            target, exports.to_audacity(events) if kind == "audacity" else exports.to_frame_table(scores)
+        )
