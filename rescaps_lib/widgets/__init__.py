@@ -3,6 +3,16 @@
 from rescaps_lib.widgets.controls import Choice, Control, Slider, control
 from rescaps_lib.widgets.explorer import explore
 from rescaps_lib.widgets.recordings import explore_file
+from rescaps_lib.widgets.review import review_run
 from rescaps_lib.widgets.upload import explore_upload
 
-__all__ = ["Choice", "Control", "Slider", "control", "explore", "explore_file", "explore_upload"]
+__all__ = [
+    "Choice",
+    "Control",
+    "Slider",
+    "control",
+    "explore",
+    "explore_file",
+    "explore_upload",
+    "review_run",
+]
