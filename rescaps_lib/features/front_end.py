@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -64,6 +64,7 @@ class FrontEnd:
     decibels: bool = False  # otherwise the natural logarithm
     smallest_mel: float = 1e-10  # keeps the logarithm of silence finite
     range_below_peak: float | None = None  # see ``level``
+    peak_scaled: bool = False  # scale each whole recording to a peak of 1 first
 
     def __post_init__(self) -> None:
         def positive(value: object) -> bool:
@@ -81,6 +82,7 @@ class FrontEnd:
         require("window", self.window in list(WINDOWS), " or ".join(WINDOWS))
         require("power", self.power in (1, 2), "1 or 2")
         require("decibels", isinstance(self.decibels, bool), "true or false")
+        require("peak_scaled", isinstance(self.peak_scaled, bool), "true or false")
         require("smallest_mel", positive(self.smallest_mel), "above zero")
         require(
             "range_below_peak", self.range_below_peak is None or positive(self.range_below_peak), "above zero"
@@ -97,7 +99,7 @@ class FrontEnd:
         return float(self._log(np.zeros(1, np.float32))[0])
 
     def log_mel(self, samples: NDArray[np.floating]) -> NDArray[np.float32]:
-        """Mono samples at ``sample_rate`` to ``(frames, n_mels)``, on an absolute scale.
+        """Mono samples at ``sample_rate`` to ``(frames, n_mels)``.
 
         Frame ``i`` is centred on sample ``i * hop_length``. Each whole hop has a frame; there is always one.
         """
@@ -105,6 +107,26 @@ class FrontEnd:
 
     def stream(self, blocks: Iterable[NDArray[np.floating]]) -> Iterator[NDArray[np.float32]]:
         """:meth:`log_mel` of a recording that arrives in blocks, in pieces of ``(frames, n_mels)``."""
+        return self._scaled_stream(blocks) if self.peak_scaled else self._stream(blocks)
+
+    def scaled(self, log_mels: NDArray[np.floating], peak: float) -> NDArray[np.float32]:
+        """The log-mels that a recording would have, had its samples been divided by their ``peak``."""
+        gain = (20 / math.log(10) if self.decibels else self.power) * math.log(max(peak, 2**-24))
+        return np.maximum(log_mels - np.float32(gain), np.float32(self.floor))
+
+    def _scaled_stream(self, blocks: Iterable[NDArray[np.floating]]) -> Iterator[NDArray[np.float32]]:
+        """The peak is known only at the end. Until then the log-mels are held, and not the samples."""
+        peaks = [0.0]
+
+        def measured() -> Iterator[NDArray[np.floating]]:
+            for block in blocks:
+                peaks.append(float(np.abs(block).max(initial=0)))
+                yield block
+
+        pieces, peak = list(replace(self, smallest_mel=1e-29)._stream(measured())), max(peaks)
+        yield from (self.scaled(piece, peak) for piece in pieces)
+
+    def _stream(self, blocks: Iterable[NDArray[np.floating]]) -> Iterator[NDArray[np.float32]]:
         hop, half = self.hop_length, self.n_fft // 2
         pending = np.zeros(half, np.float32)  # starts where the next frame does
         started = False
@@ -160,7 +182,7 @@ class FrontEnd:
 
 FRONT_ENDS = {
     "rescapsnet": FrontEnd(16_000, 1024, 1024, 664, 64, decibels=True, range_below_peak=90.0),
-    "capsnet": FrontEnd(16_000, 1024, 640, 320, 40, window="hamming", smallest_mel=1e-5),
+    "capsnet": FrontEnd(16_000, 1024, 640, 320, 40, window="hamming", smallest_mel=1e-5, peak_scaled=True),
     "tut2017": FrontEnd(44_100, 2048, 1764, 882, 40, power=2),
 }
 

@@ -13,7 +13,7 @@ from rescaps_lib.studies.grid import Job
 
 def load_fold(job: Job, fold: int | None) -> Dataset:
     """One fold of a job's data set, as it is published."""
-    return load_dataset(job.data, front_end=job.recipe.front_end, fold=fold, clips=job.variant.clips)
+    return load_dataset(job.data, front_end=job.front_end, fold=fold, clips=job.variant.clips)
 
 
 def dataset_of(job: Job) -> Dataset:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, Literal
 
+from rescaps_lib.datasets.published.tut2017 import challenge_front_end
+from rescaps_lib.features import FRONT_ENDS, FrontEnd
 from rescaps_lib.recipes import RECIPES, Recipe
 from rescaps_lib.support.errors import InputError, choose
 
@@ -28,6 +30,8 @@ class Variant:
     labels: Literal["weak", "strong"] | None = None
     precision: str = "auto"
     refit: bool = False  # train on the validation split too; the recipe must leave it nothing to choose
+    every_epoch: bool = False  # also score each epoch on the test fold, for the studies of biases
+    overlap: bool = False  # also score the soundscapes of ``overlap_split``
     clips: int | None = None  # of ``load_dataset``
     data: str | None = None  # if it does not follow the study's
 
@@ -51,10 +55,14 @@ class Job:
 
     @property
     def recipe(self) -> Recipe:
-        # TUT is studied on the challenge's own features, which can be had without the audio.
-        front_end = {"front_end": "tut2017"} if self.data == "tut2017" else {}
         budget = BUDGETS[self.budget][self.data == "tut2017"]
-        return replace(RECIPES[self.variant.model], **{**self.variant.changes, **front_end, **budget})
+        return replace(RECIPES[self.variant.model], **{**self.variant.changes, **budget})
+
+    @property
+    def front_end(self) -> FrontEnd:
+        """TUT is studied on the challenge's own features, which can be had without the audio."""
+        asked = FRONT_ENDS[self.recipe.front_end]
+        return challenge_front_end(asked) if self.data == "tut2017" else asked
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,8 @@ def test_rescapsnet_is_librosas_decibels_below_the_peak():
 )
 def test_the_others_are_the_natural_log_of_librosas_mels(name, rate, settings):
     samples = chirp_in_noise(rate, 6)
-    expected = np.log(librosa_mels(samples, sr=rate, n_mels=40, **settings))[:300]
+    heard = librosa.util.normalize(samples) if name == "capsnet" else samples
+    expected = np.log(librosa_mels(heard, sr=rate, n_mels=40, **settings))[:300]
     np.testing.assert_allclose(FRONT_ENDS[name].log_mel(samples), expected, atol=1e-3)
     assert FRONT_ENDS[name].frame_seconds == 0.02
     assert FRONT_ENDS[name].level(expected) is expected
@@ -93,6 +94,15 @@ def test_levelling_takes_the_gain_out_of_each_window():
 
 
 @pytest.mark.parametrize("front_end", FRONT_ENDS.values())
+@pytest.mark.parametrize("gain", [1e-4, 30])
+def test_scaling_to_a_peak_is_dividing_the_samples_by_it(front_end, gain):
+    samples = np.pad(chirp_in_noise(16_000, 1), 3000)
+    plain, scaling = (dataclasses.replace(front_end, peak_scaled=scaled) for scaled in (False, True))
+    expected = plain.log_mel(samples / np.abs(samples).max())
+    np.testing.assert_allclose(scaling.log_mel(gain * samples), expected, atol=1e-2)
+
+
+@pytest.mark.parametrize("front_end", FRONT_ENDS.values())
 def test_survives_json(front_end):
     assert FrontEnd(**json.loads(json.dumps(dataclasses.asdict(front_end)))) == front_end
 
@@ -108,6 +118,7 @@ def test_survives_json(front_end):
         ("window", ["hann"]),
         ("power", 3),
         ("decibels", "no"),
+        ("peak_scaled", 1),
         ("smallest_mel", 0),
         ("range_below_peak", float("nan")),
     ],

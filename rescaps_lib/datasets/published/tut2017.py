@@ -1,18 +1,20 @@
 """TUT Sound Events 2017: street recordings of a few minutes, with six classes (Mesaros et al. 2017)."""
 
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
 import pooch
+from numpy.typing import NDArray
 
 from rescaps_lib.annotations import read_events
 from rescaps_lib.annotations.events import frames_to_seconds
 from rescaps_lib.datasets.base import Dataset
 from rescaps_lib.datasets.published.downloads import Part, require
 from rescaps_lib.datasets.recordings import Recordings, assemble, note, read_recordings
-from rescaps_lib.features import FRONT_ENDS, FrontEnd
+from rescaps_lib.features import FRONT_ENDS, FrontEnd, mel_filters
 from rescaps_lib.features.cache import FileFeatures
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import data_folder, files_under
@@ -20,6 +22,7 @@ from rescaps_lib.support.files import data_folder, files_under
 NAME = "tut2017"
 SCRIPT = "data_scripts/tut2017.py"
 VALIDATION_RECORDINGS = 4
+CREST_FACTOR = 3.2  # a recording's peak over its loudest frame's RMS: the median in ESC-10, give or take 4 dB
 
 _DEVELOPMENT = "https://zenodo.org/record/814831/files/TUT-sound-events-2017-development"
 _EVALUATION = "https://zenodo.org/record/1040179/files/TUT-sound-events-2017-evaluation"
@@ -71,10 +74,12 @@ def load(front_end: FrontEnd, fold: int | None = None) -> Dataset:
     official, stored = data_folder() / NAME, data_folder() / "tut2017-dev"
     notes = []
     if stored.is_dir() and not all(part.is_whole(files_under(official)) for part in DEVELOPMENT):
-        front_end, parts, folder = FRONT_ENDS[NAME], FEATURES_ONLY, stored
+        front_end, parts, folder = challenge_front_end(front_end), FEATURES_ONLY, stored
         notes.append(
             f"The development audio is absent, so its log-mels come from {stored.name}. "
             f"The front end is therefore {NAME!r} (44.1 kHz, 40 bands), whichever was asked for."
+            + " Each recording's peak is estimated from its loudest frame."
+            * front_end.peak_scaled
         )
     else:
         parts, folder = DEVELOPMENT, official
@@ -97,6 +102,20 @@ def load(front_end: FrontEnd, fold: int | None = None) -> Dataset:
     train = {name: each for name, each in rest.items() if name not in held_out}
     validation = {name: rest[name] for name in held_out}
     return assemble(NAME, front_end, [train, validation, test], labels, notes=notes)
+
+
+def challenge_front_end(asked: FrontEnd) -> FrontEnd:
+    """The front end of the stored log-mels. Of another one, only the scaling to a peak can carry over."""
+    return replace(FRONT_ENDS[NAME], peak_scaled=asked.peak_scaled)
+
+
+def estimated_peak(log_mels: NDArray[np.floating]) -> float:
+    """A recording's highest sample, roughly, from the power in its loudest frame (Parseval's theorem)."""
+    front_end = FRONT_ENDS[NAME]
+    heights = mel_filters(front_end.sample_rate, front_end.n_fft, front_end.n_mels).max(axis=1)
+    power = (np.exp(log_mels, dtype=float) @ (1 / heights)).max()
+    hann_energy = 3 / 8 * front_end.window_length
+    return CREST_FACTOR * float(np.sqrt(2 * power / front_end.n_fft / hann_energy))
 
 
 def validation_recordings(labels: pd.DataFrame) -> list[str]:
@@ -139,5 +158,7 @@ def _stored(path: Path, front_end: FrontEnd) -> FileFeatures:
     except (ValueError, EOFError) as error:
         raise InputError(f"{path} is damaged: {error}") from error
     features = np.maximum(log_mels[:-1], np.float16(front_end.floor))  # librosa gives one frame more
+    if front_end.peak_scaled:
+        features = front_end.scaled(features, estimated_peak(features)).astype(np.float16)
     duration = float(frames_to_seconds(len(features), front_end.frame_seconds))
     return FileFeatures(features, duration, pooch.file_hash(str(path)))

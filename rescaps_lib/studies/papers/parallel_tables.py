@@ -10,15 +10,19 @@ SYMMETRIC, ASYMMETRIC = ((3, 3), (5, 5), (7, 7)), ((3, 3), (5, 3), (7, 3))
 
 
 def single(time: int, frequency: int) -> Variant:
-    return Variant(f"capsnet-{time}x{frequency}", "capsnet", {"kernels": ((time, frequency),)})
+    return Variant(
+        f"capsnet-{time}x{frequency}", "capsnet", {"kernels": ((time, frequency),)}, every_epoch=True
+    )
 
 
 def parallel(fusion: str, kernels: tuple[tuple[int, int], ...], first_pool: str) -> Variant:
     key = f"capsnet-{fusion}-{'symmetric' if kernels == SYMMETRIC else 'asymmetric'}-{first_pool}"
-    return Variant(key, f"capsnet-{fusion}", {"kernels": kernels, "pools": (first_pool, "max", "max")})
+    return Variant(
+        key, f"capsnet-{fusion}", {"kernels": kernels, "pools": (first_pool, "max", "max")}, every_epoch=True
+    )
 
 
-MLP, CRNN = Variant("mlp", "mlp"), Variant("crnn", "crnn")
+MLP, CRNN = Variant("mlp", "mlp"), Variant("crnn", "crnn", every_epoch=True)
 EARLY, LATE = parallel("early", ASYMMETRIC, "average"), parallel("late", ASYMMETRIC, "average")
 WEAK_RESCAPSNET = Variant("rescapsnet-weak", "rescapsnet", {"frames": 496}, labels="weak", data="tut2017")
 ALWAYS_CAR = Row('Always "car"', (MLP,), "car")

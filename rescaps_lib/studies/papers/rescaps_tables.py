@@ -14,7 +14,7 @@ BOTH = ("segment_f", "segment_er", "tagging_f")
 
 def plain(model: str) -> Variant:
     """A model as its paper trains it: from clip labels only, whatever else the data set has."""
-    return Variant(model, model, labels="weak")
+    return Variant(model, model, labels="weak", overlap=True)
 
 
 def rescapsnet(key: str, **settings: Any) -> Variant:
@@ -159,8 +159,8 @@ FIGURE_8 = study(
 )
 
 HEADS = {
-    "Dense head": rescapsnet("dense", options={"head": "dense"}),
-    "1 iteration": rescapsnet("iterations1", options={"iterations": 1}),
+    "Dense head": rescapsnet("dense", options={"head": "dense"}, overlap=True),
+    "1 iteration": rescapsnet("iterations1", options={"iterations": 1}, overlap=True),
     "3 iterations": RESCAPSNET,
 }
 OVERLAP = Study(

@@ -12,6 +12,7 @@ import soundfile
 
 from rescaps_lib.annotations.events import event_table, timed
 from rescaps_lib.datasets import load_dataset
+from rescaps_lib.datasets.published import tut2017
 from rescaps_lib.datasets.published.tut2017 import validation_recordings
 from rescaps_lib.features import FRONT_ENDS
 from rescaps_lib.support.errors import InputError
@@ -115,13 +116,27 @@ def test_tut_folds_are_the_official_ones(real_data, monkeypatch, fold, held_out)
 def test_tut_from_stored_features_uses_their_front_end_and_says_so(real_data, data):
     data.mkdir()
     (data / "tut2017-dev").symlink_to(real_data("tut2017-dev"))
-    dataset = load_dataset("tut2017", front_end="capsnet")
+    dataset = load_dataset("tut2017", front_end="rescapsnet")
     assert dataset.front_end == FRONT_ENDS["tut2017"]
     assert "front end" in dataset.notes[0]
     stored = np.load(data / "tut2017-dev/logmel/a010.npy")
     assert dataset.test.filenames[0] == "a010.wav"
     np.testing.assert_array_equal(dataset.test.features[0], stored[:-1])
     assert round(sum(split.durations.sum() for split in splits(dataset)) / 60) == 92
+
+
+def test_tut_from_stored_features_is_scaled_to_an_estimated_peak_and_says_so(real_data, data):
+    data.mkdir()
+    (data / "tut2017-dev").symlink_to(real_data("tut2017-dev"))
+    dataset = load_dataset("tut2017", front_end="capsnet")
+    assert dataset.front_end.peak_scaled and "peak is estimated" in dataset.notes[0]
+    assert list(map(tut2017.estimated_peak, dataset.test.features)) == pytest.approx([1] * 6, abs=0.01)
+
+
+def test_the_estimated_peak_is_a_crest_factor_above_the_loudest_frame():
+    tone = 0.2 * np.sin(np.arange(20_000) * 0.3) * np.repeat([0.1, 1], 10_000)
+    found = tut2017.estimated_peak(FRONT_ENDS["tut2017"].log_mel(tone))
+    assert found == pytest.approx(tut2017.CREST_FACTOR * 0.2 / np.sqrt(2), rel=0.03)
 
 
 def test_tut_fold_0_tests_on_the_evaluation_set(real_data, data):
