@@ -12,14 +12,25 @@ import pandas as pd
 
 from rescaps_lib.annotations.cells import LineError, read_text, unprotect
 from rescaps_lib.annotations.columns import find_table, with_label_column
-from rescaps_lib.annotations.events import event_table
+from rescaps_lib.annotations.events import event_rows, event_table, runs, to_frames, to_tags
 from rescaps_lib.annotations.folders import from_subfolders
 from rescaps_lib.annotations.names import LABEL_SUFFIXES, is_audio_name, match_names, some
 from rescaps_lib.annotations.rows import Entry, read_entries
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import files_under
 
-__all__ = ["LABEL_SUFFIXES", "label_files", "match_names", "read_events", "read_splits"]
+__all__ = [
+    "LABEL_SUFFIXES",
+    "event_rows",
+    "event_table",
+    "label_files",
+    "match_names",
+    "read_events",
+    "read_splits",
+    "runs",
+    "to_frames",
+    "to_tags",
+]
 
 # Hidden files, a Mac's archive litter, TUT's outdated copy of its labels, and prose.
 NOT_LABELS = re.compile(

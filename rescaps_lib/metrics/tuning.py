@@ -12,8 +12,8 @@ from rescaps_lib.annotations.events import timed, to_tags
 from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.datasets.base import Split
 from rescaps_lib.decoding import Decoding, best_tag_thresholds, decode
-from rescaps_lib.metrics import score
 from rescaps_lib.metrics.counts import Counts, segment_counts
+from rescaps_lib.metrics.report import score
 from rescaps_lib.metrics.sed_eval_counts import count_events
 
 
