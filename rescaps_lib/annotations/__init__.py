@@ -32,10 +32,8 @@ __all__ = [
     "to_tags",
 ]
 
-# Hidden files, a Mac's archive litter, TUT's outdated copy of its labels, and prose.
-NOT_LABELS = re.compile(
-    r"\..*|__MACOSX|non_verified|(.*readme|.*credits|licen[cs]e|notes)\.txt", re.IGNORECASE
-)
+# TUT's outdated copy of its labels, and prose.
+NOT_LABELS = re.compile(r"non_verified|(.*readme|.*credits|licen[cs]e|notes)\.txt", re.IGNORECASE)
 
 
 def read_events(path: str | os.PathLike[str], *, label_column: str | None = None) -> pd.DataFrame:
@@ -89,7 +87,7 @@ def label_files(folder: Path) -> list[Path]:
     """The files under a folder that should hold labels, in order."""
     return sorted(
         path
-        for path in folder.rglob("*")
+        for path in files_under(folder)
         if path.suffix.lower() in LABEL_SUFFIXES
         and not any(map(NOT_LABELS.fullmatch, path.relative_to(folder).parts))
         and path.is_file()
@@ -106,10 +104,8 @@ def _read_folder(folder: Path, label_column: str | None) -> list[Entry]:
     _check_named_once(folder, tables)
     entries = [entry for table in tables.values() for entry in table]
     if not any(entry.label for entry in entries) and all(map(read_splits, files)):
-        audio = [
-            file.relative_to(folder).as_posix() for file in files_under(folder) if is_audio_name(file.name)
-        ]
-        tags = from_subfolders(audio).to_numpy(object, na_value=None)
+        below = (file.relative_to(folder).as_posix() for file in files_under(folder))
+        tags = from_subfolders(list(filter(is_audio_name, below))).to_numpy(object, na_value=None)
         if not (entries := [Entry(*row) for row in tags] or entries):
             raise InputError(
                 f"{folder} holds no label files ({', '.join(LABEL_SUFFIXES)}), "

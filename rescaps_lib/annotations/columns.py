@@ -178,6 +178,9 @@ def with_label_column(table: Table, chosen: str | None) -> Table:
         found = [k for k, name in enumerate(names) if name.casefold() == chosen.strip().casefold()]
         if not found and (spare or _places(names, "label")):  # or else it is a mere list of files
             raise LineError(line, f"there is no column {chosen!r}, only {some(names, 20)}.")
+    if spare and not found and _are_frames(table):
+        advice = "Give them as the estimate, just as `rescaps detect --scores` writes them."
+        raise LineError(line, f"these look like frame scores, and not like events. {advice}")
     if len(found) > 1:
         raise LineError(
             line, f"any of {some((names[k] for k in found), 9)} could be the label. {CHOICE_ADVICE}"
@@ -218,6 +221,14 @@ def _possible_labels(table: Table, names: list[str], example: dict[int, str], sp
         named = sorted({*named, *words}) or [k for k in own if example[k].isdigit()]
     all_agree = all(len({*(row.cells[k] for k in named if k < len(row.cells))}) < 2 for row in table.rows)
     return named[:1] if all_agree else named
+
+
+def _are_frames(table: Table) -> bool:
+    """Whether each row starts where the one before it ends."""
+    joins = [(table.cell(row, "offset"), table.cell(after, "onset")) for row, after in pairwise(table.rows)]
+    return (
+        bool(joins) and "selection" not in table.columns and all(end == start != "" for end, start in joins)
+    )
 
 
 def _are_places_in_a_source(table: Table) -> bool:

@@ -10,10 +10,9 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from rescaps_lib.audio.decoder import HIGHEST_RATE as HIGHEST_RATE
+from rescaps_lib.audio.decoder import LOWEST_RATE as LOWEST_RATE
 from rescaps_lib.audio.decoder import Decoder
-from rescaps_lib.audio.limits import HIGHEST_RATE as HIGHEST_RATE
-from rescaps_lib.audio.limits import LOWEST_RATE as LOWEST_RATE
-from rescaps_lib.audio.limits import check_not_short
 from rescaps_lib.support.errors import InputError
 
 Samples = NDArray[np.float32]
@@ -28,10 +27,8 @@ OPPOSED = -0.5  # the correlation under which two channels would largely cancel
 
 def warn_of_damage(path: str | Path, seconds: float) -> None:
     """Say that a file gave ``seconds`` of sound, which may not be all that was recorded."""
-    message = (
-        f"{path} is cut off or damaged, so sound may be missing. The {seconds:.2f} s that it holds are used."
-    )
-    warnings.warn(message, stacklevel=2)
+    fault = f"{path} is cut off or damaged, so sound may be missing."
+    warnings.warn(f"{fault} The {seconds:.2f} s that it holds are used.", stacklevel=2)
 
 
 def read_audio(path: str | Path, sample_rate: int) -> Samples:
@@ -55,7 +52,6 @@ def stream_audio(
     decoder = Decoder(Path(path))
     for rate, blocks in groupby(_mono(decoder), itemgetter(0)):  # joined files may differ in rate
         yield from resample(map(itemgetter(1), blocks), rate, sample_rate)
-    check_not_short(decoder.path, decoder.seconds)
     if decoder.is_damaged:
         on_damage(path, decoder.seconds)
 

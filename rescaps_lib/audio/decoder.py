@@ -18,12 +18,13 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from rescaps_lib.audio.limits import LONGEST_HOURS, check_not_long, check_rate
 from rescaps_lib.audio.parts import Part, open_audio, parts
 from rescaps_lib.support.errors import InputError
 
 Block = tuple[int, NDArray[Any]]  # a sample rate, and (frames, channels) in any type of number
 
+SHORTEST_SECONDS, LONGEST_HOURS = 0.05, 10
+LOWEST_RATE, HIGHEST_RATE = 100, 2_000_000
 BLOCK_SAMPLES = 2**19
 SAMPLE_BYTES = {"PCM_U8": 1, "PCM_S8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 BYTE_ORDERS = dict.fromkeys(("WAV", "WAVEX", "RF64", "W64"), "little") | {"AIFF": "big"}
@@ -50,10 +51,21 @@ class Decoder:
 
     def __iter__(self) -> Iterator[Block]:
         for rate, block in self._blocks():
-            check_rate(self.path, rate)
+            if not LOWEST_RATE <= rate <= HIGHEST_RATE:
+                limits = f"{LOWEST_RATE} to {HIGHEST_RATE:,} Hz"
+                raise InputError(f"{self.path} is sampled at {rate:,} Hz, outside {limits}.")
             self.seconds += len(block) / rate
-            check_not_long(self.path, self.seconds)
+            self._check_not_long(self.seconds)
             yield rate, block
+        if not self.seconds:
+            raise InputError(f"{self.path} holds no audio: it is empty, or cut off before its first sound.")
+        if round(self.seconds, 3) < SHORTEST_SECONDS:
+            limit = f"the limit of {1000 * SHORTEST_SECONDS:g} ms"
+            raise InputError(f"{self.path} lasts {1000 * self.seconds:.1f} ms, under {limit}.")
+
+    def _check_not_long(self, seconds: float) -> None:
+        if seconds > LONGEST_HOURS * 3600 + 1:  # encoders add a little
+            raise InputError(f"{self.path} is longer than the limit of {LONGEST_HOURS} hours. Split it up.")
 
     def _blocks(self) -> Iterator[Block]:
         with open_audio(self.path) as file:
@@ -75,7 +87,7 @@ class Decoder:
         stated = sound.frames if sound.frames < 2**62 else 0
         if sound.format in ("FLAC", "MP3") and stated / rate > LONGEST_HOURS * 3600:  # which may be wrong
             return False
-        check_not_long(self.path, stated / rate)
+        self._check_not_long(stated / rate)
         step = _block_frames(rate, channels)
         dtype = "int16" if sound.subtype == "PCM_16" else "float32"  # NumPy converts faster than libsndfile
         self.is_damaged |= _is_cut_off(sound.extra_info, part)
@@ -93,7 +105,7 @@ class Decoder:
         if sound.subtype not in SAMPLE_BYTES:
             return False
         frame_bytes = channels * SAMPLE_BYTES[sound.subtype]
-        check_not_long(self.path, self.seconds + (part.size - end) / frame_bytes / rate)
+        self._check_not_long(self.seconds + (part.size - end) / frame_bytes / rate)
         endian = "BIG" if byte_order == "big" and sound.endian != "LITTLE" else "LITTLE"
         layout = {"samplerate": rate, "channels": channels, "subtype": sound.subtype, "endian": endian}
         for start in range(end, part.size, step * frame_bytes):
@@ -116,7 +128,7 @@ class Decoder:
             stated = (stream.duration or 0) * tick
             if stated > LONGEST_HOURS * 3600:  # it may be wrong, and packets are quick to count
                 for ticks in accumulate(packet.duration or 0 for packet in container.demux(stream)):
-                    check_not_long(self.path, ticks * tick)
+                    self._check_not_long(ticks * tick)
                 container.seek(0)
             held, rate = 0.0, 1
             for rate, block in _gathered(self._frames(container, stream)):

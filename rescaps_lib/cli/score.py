@@ -1,14 +1,12 @@
 """``rescaps score``."""
 
 import json
-import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from rescaps_lib.metrics import Report
+from rescaps_lib.support.errors import InputError
 
 ALWAYS_IN_JSON = ("tagging_f", "segment_f", "segment_er", "segment_macro_f", "event_f", "event_macro_f")
 
@@ -33,51 +31,30 @@ def score(
     ] = None,
 ) -> None:
     """Score detected events against true labels."""
-    with warnings.catch_warnings(record=True) as caught:
-        try:
-            report = _score_files(reference, estimate, threshold, label_column, estimate_column)
-        finally:
-            for message in dict.fromkeys(
-                str(each.message) for each in caught if each.category is UserWarning
-            ):
-                typer.echo(f"Warning: {message}", err=True)
-    typer.echo(_as_json(report) if as_json else report)
-
-
-def _score_files(
-    reference: Path,
-    estimate: Path,
-    threshold: float | None,
-    label_column: str | None,
-    estimate_column: str | None,
-) -> "Report":
     from rescaps_lib import metrics
     from rescaps_lib.annotations import read_events
     from rescaps_lib.annotations.events import timed, with_empty_clips
     from rescaps_lib.decoding import Decoding, decode
     from rescaps_lib.exports import frame_tables, read_frame_scores
-    from rescaps_lib.support.errors import InputError
 
     for inner, outer in ((estimate, reference), (reference, estimate)):
         if inner.exists() and outer.resolve() in inner.resolve().parents:
             raise InputError(f"{inner} is inside {outer}, so it would count on both sides. Move it out.")
     true = read_events(reference, label_column=label_column)
-    if not frame_tables(estimate):
-        if threshold is not None:
-            raise InputError(f"--threshold is for frame scores, and {estimate} holds none.")
+    if frame_tables(estimate):
+        decoding = Decoding() if threshold is None else Decoding(threshold)
+        scores = read_frame_scores(estimate)
+        report = metrics.score(true, with_empty_clips(decode(scores, decoding), scores.filenames))
+        extra = {} if timed(true).empty else metrics.psds(scores, true)
+        report = metrics.Report(report.overall | extra | {"threshold": decoding.threshold}, report.per_class)
+    elif threshold is not None:
+        raise InputError(f"--threshold is for frame scores, and {estimate} holds none.")
+    else:
         try:
             found = read_events(estimate, label_column=estimate_column)
         except InputError as error:
             raise InputError(str(error).replace("--label-column", "--estimate-column")) from None
-        return metrics.score(true, found)
-    decoding = Decoding() if threshold is None else Decoding(threshold)
-    scores = read_frame_scores(estimate)
-    report = metrics.score(true, with_empty_clips(decode(scores, decoding), scores.filenames))
-    extra = {} if timed(true).empty else metrics.psds(scores, true)
-    return metrics.Report(report.overall | extra | {"threshold": decoding.threshold}, report.per_class)
-
-
-def _as_json(report: "Report") -> str:
+        report = metrics.score(true, found)
     per_class = report.per_class.astype(object).where(report.per_class.notna(), None)
     result = dict.fromkeys(ALWAYS_IN_JSON) | report.overall | {"per_class": per_class.to_dict("index")}
-    return json.dumps(result, indent=2, allow_nan=False)
+    typer.echo(json.dumps(result, indent=2, allow_nan=False) if as_json else report)

@@ -5,7 +5,7 @@ import struct
 import time
 import warnings
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,9 +16,10 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from rescaps_lib.audio import Samples, stream_audio, warn_of_damage
+from rescaps_lib.audio import stream_audio, warn_of_damage
 from rescaps_lib.audio.parts import open_audio
 from rescaps_lib.features import FrontEnd
+from rescaps_lib.features.front_end import counted
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import cache_folder, replacing
 
@@ -105,12 +106,8 @@ def on_all_cores(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 def _compute(path: str | Path, front_end: FrontEnd) -> bytes:
-    lengths, damage = [], []
-
-    def counted() -> Iterator[Samples]:
-        for block in stream_audio(path, front_end.sample_rate, on_damage=lambda *_: damage.append(True)):
-            lengths.append(len(block))
-            yield block
-
-    pieces = [piece.astype(np.float16).tobytes() for piece in front_end.stream(counted())]
+    lengths: list[int] = []
+    damage = []
+    blocks = stream_audio(path, front_end.sample_rate, on_damage=lambda *_: damage.append(True))
+    pieces = [piece.astype(np.float16).tobytes() for piece in front_end.stream(counted(blocks, lengths))]
     return b"".join([ABOUT.pack(sum(lengths) / front_end.sample_rate, any(damage)), *pieces])

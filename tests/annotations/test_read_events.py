@@ -444,3 +444,10 @@ def test_the_dcase_2017_evaluation_set(real_data):
     with pytest.warns(UserWarning, match="line 1405: the event repeats"):
         table = read_events(real_data("labels/dcase2017-task4/groundtruth_strong_label_evaluation_set.csv"))
     assert (table["filename"].nunique(), len(timed(table)), table["onset"].isna().sum()) == (1103, 1555, 150)
+
+
+@pytest.mark.parametrize("rows", ["0;0,5;0,25;0,75\n0,5;1;0,5;0,125", "0;0.5;2.5E-01;0.7\n0.5;1;0.5;0.1"])
+def test_frame_scores_that_a_spreadsheet_saved_are_not_taken_for_events(tmp_path, rows):
+    (path := tmp_path / "a.csv").write_text(f"Onset;Offset;dog;cat\n{rows}\n")
+    with pytest.raises(InputError, match="look like frame scores"):
+        read_events(path)

@@ -11,7 +11,7 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescaps_lib.audio import decoder, limits, read_audio, resample, share_above, stream_audio
+from rescaps_lib.audio import decoder, read_audio, resample, share_above, stream_audio
 from rescaps_lib.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -292,8 +292,7 @@ def test_a_cut_off_m4a_plays_only_if_its_index_comes_first(tmp_path):
 
 def test_a_long_m4a_is_refused_before_it_is_decoded(tmp_path, monkeypatch):
     path = encode(tmp_path / "a.m4a", "alac", tones(8000, 40), 8000)
-    for module in (limits, decoder):
-        monkeypatch.setattr(module, "LONGEST_HOURS", 30 / 3600)
+    monkeypatch.setattr(decoder, "LONGEST_HOURS", 30 / 3600)
     with pytest.raises(InputError, match="longer than the limit"):
         next(stream_audio(path, 16_000))
 

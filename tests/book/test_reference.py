@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from rescaps_lib import audio
-from rescaps_lib.audio.limits import LONGEST_HOURS, SHORTEST_SECONDS
+from rescaps_lib.audio.decoder import LONGEST_HOURS, SHORTEST_SECONDS
 from rescaps_lib.cli import app
 from rescaps_lib.detector import limits
 from rescaps_lib.models import MODELS, default_options

@@ -67,7 +67,7 @@ def write_tones(path, seconds):
 
 
 def pitches(review):
-    players = re.findall(r'<audio[^>]*base64,([^"]+)', review.html)
+    players = re.findall(r'<audio[^>]*base64,([^"]+)', review.html())
     sounds = [soundfile.read(io.BytesIO(base64.b64decode(player))) for player in players]
     return [round(np.abs(np.fft.rfft(sound)).argmax() * rate / len(sound), -1) for sound, rate in sounds]
 
@@ -130,7 +130,7 @@ def test_a_mixed_scene_is_mixed_again(make_run):
     scenes = soundscapes("synthetic", "test")[:2]
     found = {scene.filename: [] for scene in scenes}
     review = review_run(make_run([(scenes[1].filename, 1, 2, DOG)], found, data="synthetic"))
-    Path("a.mp3").write_bytes(base64.b64decode(re.search(r'<audio[^>]*base64,([^"]+)', review.html)[1]))
+    Path("a.mp3").write_bytes(base64.b64decode(re.search(r'<audio[^>]*base64,([^"]+)', review.html())[1]))
     assert np.corrcoef(read_audio("a.mp3", RATE)[:99_000], scenes[1].samples[:99_000])[0, 1] > 0.8
 
 

@@ -1,7 +1,6 @@
 """One page for a run: the confusions between its classes, and its worst clips to see and hear."""
 
 import warnings
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
@@ -14,34 +13,33 @@ from rescaps_lib.decoding import decode
 from rescaps_lib.records import Run
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import write_text
+from rescaps_lib.widgets.pages import Page
 from rescaps_lib.widgets.review import page
 from rescaps_lib.widgets.review.mistakes import EXCERPT_SECONDS, Answers, by_clip, by_second, confusions
-from rescaps_lib.widgets.review.sounds import Sound, cut, find_sounds
+from rescaps_lib.widgets.review.sounds import cut, find_sounds
 
 MOST_CLIPS = 200
 NAME_THE_DATA = "If the recordings are in a folder, name it with --data, or data= in Python."
 
 
 @dataclass(frozen=True, eq=False)
-class Review:
+class Review(Page):
     """A run's mistakes. It shows itself in a notebook."""
 
     title: str
     confusions: dict[str, pd.DataFrame] = field(repr=False)  # in "clips", and "seconds" if times are known
     worst: pd.DataFrame = field(repr=False)  # filename, onset, offset and mistakes of each clip shown
-    html: str = field(repr=False)
+    body: str = field(repr=False)
+
+    def html(self) -> str:
+        return f'{page.STYLE}<div class="rescaps-review tex2jax_ignore mathjax_ignore">{self.body}</div>'
 
     def save(self, path: str | Path) -> None:
         """Write one HTML file, which holds its pictures and sounds."""
-        write_text(
-            Path(path).expanduser(),
-            '<!doctype html><html lang="en"><meta charset="utf-8">'
-            '<meta name="viewport" content="width=device-width, initial-scale=1">'
-            f"<title>{escape(self.title)}</title>{self.html}</html>",
-        )
+        write_text(Path(path).expanduser(), self.page(self.title))
 
     def _repr_html_(self) -> str:
-        return self.html
+        return self.html()
 
 
 def review_run(
@@ -87,9 +85,16 @@ def review_run(
     finest = {each.index: each for each in answers["clips"] + answers["seconds"]}
     wrong = [clip for each in finest.values() for clip in each.excerpts() if clip.wrongness]
     wrong.sort(key=lambda clip: (clip.index not in sounds, -clip.wrongness))  # those to hear come first
-    spans = [_span(clip, scores) for clip in wrong[:clips]]
-    shown = list(zip(wrong[:clips], spans, strict=True))
-    samples, problems = _listen(shown, sounds, detector.front_end.sample_rate)
+    shown = [(clip, _span(clip, scores)) for clip in wrong[:clips]]
+    samples: dict[int, Samples] = {}
+    problems = []
+    for index in sorted({clip.index for clip, _ in shown} & sounds.keys()):
+        spans = {place: span for place, (clip, span) in enumerate(shown) if clip.index == index}
+        try:
+            pieces = cut(sounds[index], list(spans.values()), detector.front_end.sample_rate)
+            samples |= dict(zip(spans, pieces, strict=True))
+        except InputError as error:
+            problems.append(f"{error} It is shown without its sound.")
     if shown and not sounds:
         problems.append(f"The recordings of {source} were not found, so there is no sound. {NAME_THE_DATA}")
     for problem in problems:
@@ -97,13 +102,9 @@ def review_run(
 
     title = f"Mistakes of {settings['model']} on {settings['data'].removesuffix('/')}"
     metrics = run.record["validation_metrics" if split == "validation" else "metrics"]
-    headline = [
-        f"{kind} F {metrics[f'{kind}_f']:.2f}"
-        for kind in ("tagging", "segment", "event")
-        if f"{kind}_f" in metrics
-    ]
+    kinds = [kind for kind in ("tagging", "segment", "event") if f"{kind}_f" in metrics]
+    headline = [f"{kind} F {metrics[f'{kind}_f']:.2f}" for kind in kinds]
     parts = [
-        f"<h1>{escape(title)}</h1>",
         f"<p>The {split} split has {len(scores.filenames):,} recordings: {', '.join(headline)}.</p>",
         *(page.confusion_table(table, unit) for unit, table in counts.items()),
         f"<h2>The worst clips</h2><p>Clips with a mistake: {len(wrong):,}. "
@@ -118,8 +119,7 @@ def review_run(
         [(scores.filenames[clip.index], *span, page.describe(clip, scores.classes)) for clip, span in shown],
         columns=["filename", "onset", "offset", "mistakes"],
     )
-    html = f'{page.STYLE}<div class="rescaps-review tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-    return Review(title, counts, worst, html)
+    return Review(title, counts, worst, "".join(parts))
 
 
 def _span(clip: Answers, scores: Scores) -> tuple[float, float]:
@@ -131,20 +131,3 @@ def _span(clip: Answers, scores: Scores) -> tuple[float, float]:
             int(min(peak * scores.frame_seconds - EXCERPT_SECONDS / 2, duration - EXCERPT_SECONDS)), 0
         )
     return start, min(start + EXCERPT_SECONDS, duration)
-
-
-def _listen(
-    shown: list[tuple[Answers, tuple[float, float]]], sounds: dict[int, Sound], rate: int
-) -> tuple[dict[int, Samples], list[str]]:
-    """The samples of each clip, by its place in ``shown``, and why any recording could not be read."""
-    wanted: dict[int, dict[int, tuple[int, int]]] = defaultdict(dict)
-    for place, (clip, (start, end)) in enumerate(shown):
-        wanted[clip.index][place] = round(start * rate), round(end * rate)
-    samples: dict[int, Samples] = {}
-    problems = []
-    for index in sorted(wanted.keys() & sounds.keys()):
-        try:
-            samples.update(zip(wanted[index], cut(sounds[index], list(wanted[index].values())), strict=True))
-        except InputError as error:
-            problems.append(f"{error} It is shown without its sound.")
-    return samples, problems

@@ -16,8 +16,9 @@ from rescaps_lib.widgets.review.mistakes import Answers
 MOST_CLASSES = 30  # in a table
 MOST_ROWS = 6  # in a clip's figure
 STYLE = f"""<style>
-.rescaps-review {{ font: 15px/1.5 system-ui, sans-serif; color: {plots.INK}; background: white;
-  max-width: 780px; margin: auto; padding: 8px 16px; overflow-wrap: anywhere }}
+.rescaps-review, .rescaps-page > h1 {{ max-width: 780px; margin: auto; padding: 8px 16px;
+  font-family: system-ui, sans-serif; overflow-wrap: anywhere }}
+.rescaps-review {{ font-size: 15px; line-height: 1.5; color: {plots.INK}; background: white }}
 .rescaps-review .scrolls {{ overflow-x: auto }}
 .rescaps-review table {{ border-collapse: collapse; font-size: 13px; color: inherit; table-layout: auto }}
 .rescaps-review table tr {{ background: white !important }}
@@ -60,7 +61,7 @@ def confusion_table(counts: pd.DataFrame, unit: str) -> str:
         f"<h2>Confusions, in {unit}</h2>"
         f"<p>Each row is what was there, and each column what was found. The last row holds "
         f"the false alarms that took no missed class's place.{only}</p>"
-        f'<div class="scrolls"><table><thead><tr><th></th>{head}<th>right</th></tr></thead>'
+        f'<div class="scrolls"><table><thead><tr><th></th>{head}<th>recall</th></tr></thead>'
         f"{body}</table></div>"
     )
 

@@ -51,12 +51,13 @@ def _read(path: Path, rate: int, first: int, duration: float | None) -> Iterable
         raise InputError(f"{path} lasts {done / rate:.1f} s, but the run heard {duration:.1f} s.")
 
 
-def cut(sound: Sound, spans: Sequence[tuple[int, int]]) -> list[Samples]:
-    """The samples from each span's first to before its last, in one pass over a recording of any length."""
+def cut(sound: Sound, spans: Sequence[tuple[float, float]], rate: int) -> list[Samples]:
+    """The samples of each span of seconds, in one pass over a recording of any length."""
     pieces: list[list[Samples]] = [[] for _ in spans]
     done = 0
     for block in sound():
-        for kept, (first, after) in zip(pieces, spans, strict=True):
-            kept.append(block[max(first - done, 0) : max(after - done, 0)].copy())
+        for kept, span in zip(pieces, spans, strict=True):
+            first, after = (max(round(seconds * rate) - done, 0) for seconds in span)
+            kept.append(block[first:after].copy())
         done += len(block)
     return [np.concatenate(kept) for kept in pieces]
