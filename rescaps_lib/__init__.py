@@ -18,6 +18,7 @@ _MODULE_OF = {
     "Detector": "detector",
     "InputError": "support.errors",
     "build_model": "models",
+    "compare": "training",
     "load_dataset": "datasets",
     "read_events": "annotations",
     "score": "metrics",

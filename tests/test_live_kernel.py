@@ -11,7 +11,7 @@ pytestmark = pytest.mark.xdist_group("one kernel")
 CELLS = [
     "from tests.toy import train_toy\nrun = train_toy(epochs=1, progress=True)",
     "import os, time\nos.write(2, b'another library speaks\\n')\ntime.sleep(0.5)",
-    "import signal\ntrain_toy(after_epoch=lambda *_: signal.raise_signal(signal.SIGINT), out=run.folder / 'b')",
+    "from signal import *\ntrain_toy(after_epoch=lambda *_: raise_signal(SIGINT), out=run.folder / 'b')",
 ]
 
 

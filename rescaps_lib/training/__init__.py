@@ -2,6 +2,7 @@
 
 from rescaps_lib.training.augmentation import augment
 from rescaps_lib.training.batches import Batches
+from rescaps_lib.training.comparing import compare
 from rescaps_lib.training.examples import Examples, draw_batches, make_examples
 from rescaps_lib.training.fitting import OPTIMIZERS, compile_by, fit, rate_schedule
 from rescaps_lib.training.losses import crossentropy, margin_loss, targets_and_weights
@@ -12,6 +13,7 @@ __all__ = [
     "Batches",
     "Examples",
     "augment",
+    "compare",
     "compile_by",
     "crossentropy",
     "draw_batches",
