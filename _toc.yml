@@ -36,6 +36,7 @@ parts:
     chapters:
       - file: book/reference/notation
       - file: book/reference/api
+      - file: book/reference/own-models
       - file: book/reference/cli
       - file: book/reference/data
       - file: book/reference/labels

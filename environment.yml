@@ -6,7 +6,6 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
-  - ffmpeg
   - pip
   - pip:
       - --constraint constraints.txt

@@ -12,6 +12,13 @@ settings.load_profile("seeded")
 REAL_DATA = os.environ.get("RESCAPS_DATA")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "real_data"} & set(item.fixturenames) or "test_pages" in item.nodeid:
+            item.add_marker("needs_more")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
     """No test touches the user's cache, or finds real data without asking for it."""

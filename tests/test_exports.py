@@ -102,6 +102,7 @@ def test_frame_scores_read_back(tmp_path, classes, frame_seconds):
     pd.testing.assert_frame_equal(ours, again, rtol=0, atol=1.1e-6)
 
 
+@pytest.mark.needs_more
 def test_sed_scores_eval_reads_ours_and_we_read_its(tmp_path):
     their_io = pytest.importorskip("sed_scores_eval.base_modules.io")
     scores = some_scores()

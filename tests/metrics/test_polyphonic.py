@@ -47,6 +47,7 @@ def library_psds(scores, reference):
         }
 
 
+@pytest.mark.needs_more
 @given(st.integers(0, 10**6), st.sampled_from([0.1, 0.3, 0.6]), st.sampled_from([1, 2, 7]), st.booleans())
 def test_equals_sed_scores_eval(seed, noise, decimals, on_frame_edges):
     # Long frames, so that a few false alarms stay under 100 an hour and shape the curve.
