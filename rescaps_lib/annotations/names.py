@@ -5,6 +5,7 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
+from mimetypes import guess_type
 
 from rescaps_lib.audio import AUDIO_SUFFIXES
 from rescaps_lib.support.errors import InputError
@@ -18,6 +19,12 @@ _ENDINGS = re.compile(rf"({_AUDIO})?(\.table\.\d+)?(\.selections)?({_LABELS})?$"
 def is_audio_name(text: str) -> bool:
     """Whether some text ends like the name of an audio file."""
     return text.strip().lower().endswith(tuple(AUDIO_SUFFIXES))
+
+
+def other_media(names: Iterable[str]) -> list[str]:
+    """The names of films and rarer sound files, which a search of a folder passes over."""
+    others = (name for name in names if not is_audio_name(name))
+    return [name for name in others if str(guess_type(name)[0]).startswith(("audio", "video"))]
 
 
 def some(names: Iterable[object], most: int = 3) -> str:

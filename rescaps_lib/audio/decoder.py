@@ -31,7 +31,7 @@ BYTE_ORDERS = dict.fromkeys(("WAV", "WAVEX", "RF64", "W64"), "little") | {"AIFF"
 # Playlists are left out, since they would have FFmpeg open other files and addresses.
 FOR_FFMPEG = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
 # From libsndfile's log. A program that writes to a pipe cannot fill in the size, and leaves 2 or 4 GB.
-WRONG_SIZE = re.compile(r"(?i:data|SSND|riff|Riff size) : (?!21474|42949)(\d+) \(should be (\d+)")
+WRONG_SIZE = re.compile(r"(?i:data|SSND|riff|size) +: (?!21474|42949)(\d+) \(should be (\d+)")
 CHUNK = re.compile(rb"\0?[A-Za-z_][\w ]{3}(.{4})", re.DOTALL)  # any padding, a name and a size
 TAG = re.compile(rb"\0?(ID3|TAG|APET|LIST|levl)", re.IGNORECASE)
 

@@ -6,7 +6,6 @@ import os
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from mimetypes import guess_type
 from os.path import lexists  # unlike Path.exists, it does not raise for a name that is too long
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -108,7 +107,7 @@ def _print_rows(group: list[Scores], detector: Detector, *, tags: bool, confiden
 
 def _find_recordings(arguments: list[Path], fail: Callable[[str], None]) -> list[Path]:
     """Each recording once, in the order given."""
-    from rescaps_lib.annotations.names import is_audio_name, some
+    from rescaps_lib.annotations.names import is_audio_name, other_media, some
     from rescaps_lib.audio import AUDIO_SUFFIXES
 
     recordings: dict[Path, Path] = {}
@@ -118,8 +117,7 @@ def _find_recordings(arguments: list[Path], fail: Callable[[str], None]) -> list
             continue
         files = files_under(argument) if argument.is_dir() else [argument]
         found = [path for path in files if path == argument or is_audio_name(path.name)]
-        others = sorted(map(str, set(files) - set(found)))
-        if media := [name for name in others if str(guess_type(name)[0]).startswith(("audio", "video"))]:
+        if media := other_media(str(path) for path in files if path != argument):
             warnings.warn(f"These may hold sound, but are read only if named: {some(media)}.", stacklevel=1)
         if not found:
             fail(f"{argument} holds no recordings ({' '.join(sorted(AUDIO_SUFFIXES))}).")

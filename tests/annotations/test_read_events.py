@@ -213,6 +213,11 @@ def test_a_row_may_say_that_its_class_is_absent(read, no, yes):
     assert alone == [("a.wav", None, None, "detected"), ("b.wav", None, None, None)]
 
 
+def test_sonic_visualisers_regions_are_read_once_they_have_a_header(read):
+    with pytest.warns(UserWarning, match="'value' is not used"):
+        assert read("onset\tvalue\tduration\tevent_label\n1.5\t1\t2.25\tdog")[0][1:] == (1.5, 3.75, "dog")
+
+
 def test_spaces_between_cells(read):
     rows = read("0.18 5.1 siren\n 1,8   5,8 car horn, far\n")
     assert rows == [("a.txt", 0.18, 5.1, "siren"), ("a.txt", 1.8, 5.8, "car horn, far")]

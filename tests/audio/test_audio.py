@@ -126,7 +126,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     assert peak(10) < 1.2 * peak(1)
 
 
-@pytest.mark.parametrize("suffix", ["wav", "rf64", "w64", "aiff", "flac", "ogg", "mp3"])
+@pytest.mark.parametrize("suffix", ["wav", "rf64", "w64", "aiff", "au", "flac", "ogg", "mp3"])
 @pytest.mark.parametrize("kept", [0.4, 0.6, 0.9])
 def test_a_cut_off_file_gives_what_it_holds_and_is_named(tmp_path, suffix, kept):
     path = write(tmp_path / f"a.{suffix}", seconds=10)
