@@ -34,12 +34,13 @@ def repository(folder: Path) -> str:
 
 
 def build_wheel(app: Sphinx) -> None:
-    """Put the wheel among the downloads. A page names it as ``{{ wheel }}``, a link."""
+    """Put the wheel among the downloads. A page has ``{{ wheel }}`` and ``{{ install }}``."""
     folder = str(Path(app.outdir, DOWNLOADS))
     wheel = Path(next(WheelBuilder(str(PROJECT)).build(directory=folder, versions=["standard"])))
-    app.config.myst_substitutions["wheel_name"] = wheel.name
-    app.config.myst_substitutions["wheel"] = (
-        f'<a href="../{DOWNLOADS}/{wheel.name}" download>the wheel</a>'
+    app.config.myst_substitutions.update(
+        wheel_name=wheel.name,
+        wheel=f'<a href="../{DOWNLOADS}/{wheel.name}" download>the wheel</a>',
+        install=f"```bash\npip install {wheel.name}\nrescaps detect my.wav\n```",
     )
 
 

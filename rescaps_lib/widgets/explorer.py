@@ -23,6 +23,7 @@ from rescaps_lib.metrics.counts import _clips_of_equal_length, _pool_segments, _
 from rescaps_lib.metrics.tuning import FILL_GAP_SECONDS, MEDIAN_SECONDS, THRESHOLDS
 from rescaps_lib.plots.style import FALSE_ALARM, HIT, MISS
 from rescaps_lib.support.errors import choose
+from rescaps_lib.widgets.media import credit_html
 from rescaps_lib.widgets.pages import Page, asset, json_script
 from rescaps_lib.widgets.sound import RATE, Sound, sound
 
@@ -87,7 +88,8 @@ def explore(
         if isinstance(clip, str):
             sounds[clip] = None
         else:
-            sounds[clip.filename] = sound(list(resample([clip.samples], clip.sample_rate, RATE)).copy)
+            heard = sound(list(resample([clip.samples], clip.sample_rate, RATE)).copy)
+            sounds[clip.filename] = heard | {"credit": credit_html(getattr(clip, "placements", ()))}
     return explore_sounds(scores, reference, sounds, decoding, alternatives)
 
 

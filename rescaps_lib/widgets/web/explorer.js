@@ -31,6 +31,7 @@ async function explore(root) {
       : !clip.sound.kept ? ""
       : `This recording is too long for a page to hold all its sound. ${clock(player.before(clip.seconds))} is kept: ` +
         "the events first, then whatever else scores highest. The player skips the rest.";
+    one(".rx-credit").innerHTML = clip.sound?.credit ?? ""; // escaped by Python
     list.scrollTop = 0;
     drawCurves();
     look(0, Infinity);
