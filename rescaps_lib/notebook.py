@@ -20,8 +20,8 @@ from rescaps_lib.datasets.mixing.mixer import Placement, Soundscape
 from rescaps_lib.datasets.published import esc10
 from rescaps_lib.plots import STYLE
 from rescaps_lib.support.errors import InputError
-from rescaps_lib.widgets.controls import is_static
 from rescaps_lib.widgets.media import audio_html, caption_html, credit_html, figure_html
+from rescaps_lib.widgets.pages import is_static
 
 SOLUTION = "# @title Solution\n"
 

@@ -1,6 +1,6 @@
 """Controls that work both in a live notebook and in a static page, with no kernel or network."""
 
-from rescaps_lib.widgets.controls import Choice, Control, Slider, control
+from rescaps_lib.widgets.controls import Choice, Slider, control
 from rescaps_lib.widgets.explorer import explore
 from rescaps_lib.widgets.recordings import explore_file
 from rescaps_lib.widgets.review import review_run
@@ -8,7 +8,6 @@ from rescaps_lib.widgets.upload import explore_upload
 
 __all__ = [
     "Choice",
-    "Control",
     "Slider",
     "control",
     "explore",

@@ -1,29 +1,21 @@
-"""One drawing function, two kinds of control.
+"""Knobs, and a picture that follows them.
 
-A live notebook calls the function whenever a knob moves. A static page has no Python, so the function is
-called beforehand at every position, and a few lines of JavaScript show the one that the knobs point at.
+The drawing function is called beforehand at every position, and a few lines of JavaScript show the one that
+the knobs point at. So a control needs no kernel, and is as quick in a notebook as in a page.
 """
 
 import inspect
 import json
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import product
 from typing import Any
 
-import ipywidgets
-from IPython.display import HTML, display
 from matplotlib.figure import Figure
 
 from rescaps_lib.widgets.media import caption_html, figure_html
 from rescaps_lib.widgets.pages import Page, asset, json_script
-
-
-def is_static() -> bool:
-    """Whether the output is for a page that will have no kernel. The book's build sets this."""
-    return bool(os.environ.get("RESCAPS_STATIC"))
 
 
 class Choice:
@@ -43,9 +35,6 @@ class Choice:
         )
         return f'<select name="{name}" autocomplete="off">{options}</select>'
 
-    def widget(self) -> Any:
-        return ipywidgets.Dropdown(options=self.texts, index=self.start, description=self.label)
-
 
 class Slider(Choice):
     """A slider that stops at each of ``values``."""
@@ -57,20 +46,17 @@ class Slider(Choice):
             f"<output>{escape(self.texts[self.start])}</output>"
         )
 
-    def widget(self) -> Any:
-        return ipywidgets.SelectionSlider(options=self.texts, index=self.start, description=self.label)
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Control(Page):
-    """Knobs, and a picture that follows them. As a cell's last line it shows itself."""
+    """As a cell's last line it shows itself."""
 
     knobs: Mapping[str, Choice]
     draw: Callable[..., Figure | str]
     caption: str
 
     def html(self) -> str:
-        """The static control, which holds the picture for every position."""
+        """The control, which holds the picture for every position."""
         positions = product(*(range(len(knob.values)) for knob in self.knobs.values()))
         pictures = {",".join(map(str, position)): self._picture(position) for position in positions}
         first = pictures[",".join(str(knob.start) for knob in self.knobs.values())]
@@ -84,24 +70,6 @@ class Control(Page):
             f'<div class="rescaps-knobs">{knobs}</div><div class="rescaps-panel">{first}</div>'
             f"{json_script(pictures)}<script>{asset('controls.js')}</script></div>{caption_html(self.caption)}"
         )
-
-    def widget(self) -> Any:
-        """The live control, which draws a position when a knob reaches it."""
-        inputs = [knob.widget().add_class("rescaps-knob") for knob in self.knobs.values()]
-        panel = ipywidgets.HTML().add_class("rescaps-panel")
-
-        def redraw(_change: object = None) -> None:
-            panel.value = self._picture([one.index for one in inputs])
-
-        for one in inputs:
-            one.observe(redraw, "index")
-        redraw()
-        style = ipywidgets.HTML(f"<style>{asset('controls.css')}</style>", layout={"display": "none"})
-        knobs = ipywidgets.Box(inputs).add_class("rescaps-knobs")
-        return ipywidgets.Box([style, knobs, panel]).add_class("rescaps-control")
-
-    def _ipython_display_(self) -> None:
-        display(*[HTML(self.html())] if is_static() else [self.widget(), HTML(caption_html(self.caption))])
 
     def _picture(self, position: Sequence[int]) -> str:
         knobs = list(zip(self.knobs.items(), position, strict=True))

@@ -52,9 +52,6 @@ class Explorer(Page):
             f"<script>(() => {{{code}explore(document.currentScript.parentElement)}})()</script></div>"
         )
 
-    def _repr_html_(self) -> str:
-        return self.html()
-
 
 def explore(
     scores: Scores,

@@ -1,6 +1,7 @@
 """What the controls and the explorer share: their files, their data, and a page to stand alone in."""
 
 import json
+import os
 from abc import ABC, abstractmethod
 from html import escape
 from importlib.resources import files
@@ -11,6 +12,9 @@ class Page(ABC):
     def html(self) -> str:
         """HTML that works with no kernel and no network."""
 
+    def _repr_html_(self) -> str:
+        return self.html()
+
     def page(self, title: str) -> str:
         """A whole web page, which needs no other file."""
         return (
@@ -19,6 +23,11 @@ class Page(ABC):
             f'<title>{escape(title)}</title><body class="rescaps-page">'
             f"<h1>{escape(title)}</h1>{self.html()}</html>"
         )
+
+
+def is_static() -> bool:
+    """Whether the output is for a page that will have no kernel. The book's build sets this."""
+    return bool(os.environ.get("RESCAPS_STATIC"))
 
 
 def asset(name: str) -> str:

@@ -16,8 +16,7 @@ import ipywidgets
 from IPython.display import Markdown
 
 from rescaps_lib.audio import AUDIO_SUFFIXES
-from rescaps_lib.widgets.controls import is_static
-from rescaps_lib.widgets.pages import asset
+from rescaps_lib.widgets.pages import asset, is_static
 from rescaps_lib.widgets.recordings import explore_file
 
 # A widget runs no script that it is given, but it does run one that an event's handler puts in.

@@ -1,6 +1,8 @@
 """The book's own settings and extension, on a book of three faulty pages."""
 
 import os
+import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -28,6 +30,7 @@ def built(tmp_path_factory):
     for name, source in CELLS.items():
         notebook = nbformat.read(PROJECT / "book" / "00-tour.ipynb", 4)
         notebook.cells[2:] = [nbformat.v4.new_code_cell(source)]  # after the title and the install cell
+        notebook.cells[0].source += "\n\nSee [the next\npage](draws.ipynb#a-tour-in-ten-minutes)."
         nbformat.write(notebook, folder / "book" / f"{name}.ipynb")
     done = subprocess.run(
         [Path(sys.executable).with_name("jupyter-book"), "build", folder, "--warningiserror", "--keep-going"],
@@ -49,6 +52,34 @@ def test_one_setting_gives_the_colab_button_and_the_install_cell(built):
     _, site = built
     button = "https://colab.research.google.com/github/owner/name/blob/gh-pages/downloads/warns.ipynb"
     assert button in (site / "book" / "warns.html").read_text("utf-8")
-    install = nbformat.read(site / "downloads" / "warns.ipynb", 4).cells[1].source
-    assert "Upload" not in install
-    assert (site / install.split("https://github.com/owner/name/raw/gh-pages/")[1]).is_file()
+    title, install, _ = nbformat.read(site / "downloads" / "warns.ipynb", 4).cells
+    assert (site / re.search('https://github.com/owner/name/raw/gh-pages/(.*)"', install.source)[1]).is_file()
+    assert "(https://owner.github.io/name/book/draws.html#a-tour-in-ten-minutes)" in title.source
+
+
+def test_from_a_file_address_the_notebook_is_saved_and_not_shown(built, tab):
+    _, site = built
+    tab.goto((site / "book" / "warns.html").as_uri())
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="the notebook").click()
+    assert download.value.suggested_filename == "warns.ipynb"
+    assert download.value.path().read_bytes() == (site / "downloads" / "warns.ipynb").read_bytes()
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.parametrize(
+    ("remote", "expected"),
+    [
+        ("git@github.com:some-one/a.book.git", "some-one/a.book"),
+        ("https://user:secret@github.com/owner/name/", "owner/name"),
+        ("ssh://git@github.com/owner/name.git", "owner/name"),
+        ("https://notgithub.com/owner/name.git", ""),
+        (None, ""),
+    ],
+)
+def test_the_repository_is_the_git_remote(tmp_path, monkeypatch, remote, expected):
+    monkeypatch.delenv("RESCAPS_REPOSITORY", raising=False)
+    subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
+    if remote:
+        subprocess.run(["git", "remote", "add", "origin", remote], cwd=tmp_path, check=True)
+    assert runpy.run_path(PROJECT / "book" / "_ext" / "downloads.py")["repository"](tmp_path) == expected

@@ -1,10 +1,13 @@
 """What every notebook's source must be like, to work alone in JupyterLab and Colab."""
 
+import importlib.util
+import os
 import re
 from pathlib import Path
 
 import nbformat
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
 
 BOOK = Path(__file__).parents[2] / "book"
 NOTEBOOKS = sorted([*BOOK.glob("*.ipynb"), *BOOK.glob("reference/*.ipynb")])
@@ -30,3 +33,23 @@ def test_a_chapter_has_folded_solutions(path):
     solutions = [cell for cell in cells(path, "code") if cell.source.startswith("# @title Solution\n")]
     assert len(solutions) >= 2
     assert all(cell.metadata.jupyter.source_hidden and cell.metadata.cellView == "form" for cell in solutions)
+
+
+@pytest.mark.parametrize("copy", ["", " (1)", "(2)", "-3"], ids=["first", "Chrome", "Firefox", "Safari"])
+def test_the_install_cell_gives_pip_the_newest_wheel_under_its_true_name(tmp_path, monkeypatch, copy):
+    shell, commands = InteractiveShell(), []
+    shell.register_magic_function(lambda line: commands.append(line), magic_name="pip")
+    code = shell.transform_cell(cells(BOOK / "00-tour.ipynb", "code")[0].source)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    shell.user_ns["get_ipython"] = lambda: shell
+    with pytest.raises(FileNotFoundError, match="Upload"):
+        exec(code, shell.user_ns)
+
+    Path("rescaps-9.0-py3-none-any (7).whl").write_text("old")
+    os.utime("rescaps-9.0-py3-none-any (7).whl", (0, 0))
+    Path(f"rescaps-9.0-py3-none-any{copy}.whl").write_text("new")
+    exec(code, shell.user_ns)
+    (command,) = commands
+    wheel = Path(re.fullmatch('install --quiet "(.*)"', command)[1])
+    assert (wheel.name, wheel.read_text()) == ("rescaps-9.0-py3-none-any.whl", "new")

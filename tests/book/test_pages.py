@@ -33,6 +33,8 @@ FAULTS = """async () => {
         "broken image": all("img").filter((image) => !image.naturalWidth),
         "cut off": all(":is(table, .highlight pre, .equation-mark)").filter(cutOff),
         "code before its answer": all(".tag_hide-cell .cell_input + .cell_output"),
+        "figure without a caption": all(".cell_output .rescaps-figure")
+            .filter((image) => !image.closest(".output").querySelector(".rescaps-caption, .rescaps-review")),
         "noise": all(".output").filter((out) => /oneDNN|InitializeLog|Traceback/.test(out.innerText)),
     };
     return Object.entries(faults).flatMap(([fault, found]) =>
@@ -76,8 +78,6 @@ def test_page(tab, path):
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
     links = set(tab.evaluate("[...document.links].map((link) => link.href)"))
     assert [link for link in links if link.startswith("file:") and not resolves(link)] == []
-    if not os.environ.get("RESCAPS_REPOSITORY"):
-        assert not any("colab.research.google.com/github" in link for link in links)
     assert tab.outside == []
     assert tab.errors == []
 

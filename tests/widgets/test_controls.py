@@ -16,7 +16,7 @@ def power_control():
     )
 
 
-def test_static_control_shows_every_position(tab):
+def test_a_control_shows_every_position(tab):
     tab.set_content(power_control().page("Powers") + power_control().html())
     first, second = tab.locator(".rescaps-control").all()
     for position, base in enumerate([2, 3, 5]):
@@ -29,16 +29,9 @@ def test_static_control_shows_every_position(tab):
     assert not tab.errors
 
 
-def test_live_control_follows_its_knobs():
-    _, knobs, panel = power_control().widget().children
-    assert "<p>9</p>" in panel.value
-    knobs.children[0].index, knobs.children[1].index = 2, 1
-    assert "<p>125</p>" in panel.value
-
-
 def test_a_figure_gets_alt_text_that_names_the_position():
     made = control(lambda gain: plots.figure(height=1)[0], caption="Axes.", gain=Slider("Gain", [0.5]))
-    assert 'caption="Axes. Gain: 0.5."' in made.html()
+    assert 'alt="Axes. Gain: 0.5."' in made.html()
 
 
 def test_a_figures_readouts_are_text_on_a_phone(tab):

@@ -9,6 +9,7 @@ from scipy.special import expit
 from rescaps_lib import score
 from rescaps_lib.annotations.events import event_table
 from rescaps_lib.annotations.scores import Scores
+from rescaps_lib.datasets import soundscapes
 from rescaps_lib.decoding import Decoding, decode
 from rescaps_lib.metrics.counts import segment_counts
 from rescaps_lib.metrics.tuning import THRESHOLDS
@@ -169,3 +170,13 @@ def test_labels_stay_text_and_everything_fits(tab, width):
     }"""
     assert width < 390 or tab.locator(".rx-post").evaluate(spare) >= 0
     assert not tab.errors
+
+
+def test_a_clip_of_real_recordings_is_credited(tab, real_data, monkeypatch):
+    monkeypatch.setenv("RESCAPS_DATA", str(real_data("esc10").parent))
+    scene = soundscapes("esc10", "validation")[7]
+    show(
+        tab,
+        explore(replace(one_recording(np.zeros((10, 1)), 1.0), filenames=(scene.filename,)), clips=[scene]),
+    )
+    assert tab.locator(".rx-credit a[href*='freesound.org']").count() == len(scene.placements)

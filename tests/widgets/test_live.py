@@ -19,14 +19,16 @@ def tall_tab(tab):
     return tab
 
 
-def test_the_explorer_moves_while_the_kernel_is_busy(tall_tab, tmp_path):
+def test_controls_move_while_the_kernel_is_busy_and_a_solution_waits(tall_tab, tmp_path):
     tab = tall_tab
     shutil.copy(Path(__file__).with_name("example.py"), tmp_path)
     cells = [
         "from rescaps_lib.widgets import Slider, control\n"
-        "control(lambda side: f'Area {side**2}', alt='A square.', side=Slider('Side', [2, 3]))",
+        "control(lambda side: f'Area {side**2}', caption='A square.', side=Slider('Side', [2, 3]))",
         "from example import explorer\nexplorer()",
         "import os, time\nwhile not os.path.exists('done'): time.sleep(0.1)",
+        "from rescaps_lib import notebook\nnotebook.setup()",
+        "# @title Solution\nnotebook.show_text(f'The answer is {6 * 7}')",
     ]
     with running_notebook(tab, tmp_path, *cells):
         readouts = tab.locator(".rx-readouts b")
@@ -37,9 +39,16 @@ def test_the_explorer_moves_while_the_kernel_is_busy(tall_tab, tmp_path):
         tab.get_by_role("button", name="Play rain").click()
         expect(tab.locator(".rx-clock")).to_contain_text("0:04.")
 
+        tab.get_by_role("slider", name="Side").press("ArrowRight")
+        expect(tab.locator(".rescaps-panel")).to_have_text("Area 9")
+
         (tmp_path / "done").touch()
-        tab.locator(".noUi-handle").press("ArrowRight")
-        expect(tab.locator(".rescaps-panel")).to_have_text("Area 9", **PATIENCE)
+        button = tab.get_by_role("button", name="Show the solution")
+        button.wait_for()
+        answer = tab.locator(".jp-OutputArea", has_text="The answer is 42")
+        expect(answer).to_have_count(0)
+        button.click()
+        expect(answer.first).to_be_visible(**PATIENCE)
 
 
 def test_uploads_past_ten_mebibytes_arrive_one_after_another(tall_tab, tmp_path):

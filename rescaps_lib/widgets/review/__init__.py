@@ -38,9 +38,6 @@ class Review(Page):
         """Write one HTML file, which holds its pictures and sounds."""
         write_text(Path(path).expanduser(), self.page(self.title))
 
-    def _repr_html_(self) -> str:
-        return self.html()
-
 
 def review_run(
     run: Run | str | Path, *, data: str | Path | None = None, split: str | None = None, clips: int = 12
