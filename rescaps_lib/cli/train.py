@@ -1,5 +1,6 @@
 """``rescaps train``."""
 
+import shlex
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,8 +20,15 @@ def train(
     ] = None,
     epochs: Annotated[int | None, Option(min=1, help="In place of the recipe's.")] = None,
     seed: Annotated[int, Option(help="The same seed gives the same run on the same CPU.")] = 0,
-    fold: Annotated[int | None, Option(help="For tut2017: 1 to 4, or 0 for the evaluation set.")] = None,
-    labels: Annotated[str | None, Option(help="weak or strong.  [default: the data set's own]")] = None,
+    fold: Annotated[
+        int | None, Option(help="The fold to test on. A folder has its own, or 1 to 5. tut2017 has 0 to 4.")
+    ] = None,
+    labels: Annotated[
+        str | None, Option(help="weak (tags only, and no mixing) or strong.  [default: the data's own]")
+    ] = None,
+    label_column: Annotated[
+        str | None, Option(help="The column of your tables that holds the labels.")
+    ] = None,
     start_from: Annotated[
         str | None, Option(help="A run to take the first weights from, or 'shipped'.")
     ] = None,
@@ -40,8 +48,9 @@ def train(
     variant = ("" if fold is None else f"-fold{fold}") + (f"-seed{seed}" if seed else "")
     out = out or Path("runs") / f"{model}-{Path(data).resolve().name}{variant}"
     settings: dict[str, Any] = {"epochs": epochs, "seed": seed, "fold": fold, "labels": labels}
+    settings |= {"label_column": label_column, "start_from": start_from, "precision": precision}
     try:
-        run = training.train(model, data, out=out, start_from=start_from, precision=precision, **settings)
+        run = training.train(model, data, out=out, **settings)
     except KeyboardInterrupt:
         echo("Stopped. The same command goes on from the last finished epoch.", err=True)
         raise
@@ -49,3 +58,4 @@ def train(
     for name, value in run.record["metrics"].items():
         print(f"  {name:<18}{value:7.4f}")
     print(f"The run is in {out}")
+    echo(f"To see and hear what it gets wrong: rescaps review {shlex.quote(str(out))}", err=True)
