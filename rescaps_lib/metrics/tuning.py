@@ -11,8 +11,8 @@ from scipy.special import expit, logit
 from rescaps_lib.annotations.events import timed, to_tags
 from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.datasets.base import Split
-from rescaps_lib.decoding import Decoding, best_tag_thresholds, decode
-from rescaps_lib.metrics.counts import Counts, segment_counts
+from rescaps_lib.decoding import Decoding, best_tag_thresholds, decode, tag
+from rescaps_lib.metrics.counts import Counts, segment_counts, tag_counts
 from rescaps_lib.metrics.report import score
 from rescaps_lib.metrics.sed_eval_counts import count_events
 
@@ -54,6 +54,15 @@ def segment_cost(counts: Counts) -> np.ndarray:
 def best_tagging(scores: Scores, split: Split) -> tuple[float, ...]:
     """The τ₁ of each class that a validation split chooses."""
     return best_tag_thresholds(scores.clips, to_tags(split.labels, scores.filenames, scores.classes))
+
+
+def best_tag_floor(scores: Scores, split: Split, thresholds: tuple[float, ...]) -> float:
+    """What the top class must score for a tag where none passes τ₁. It is 0 unless silence is at stake."""
+    true, floors = to_tags(split.labels, scores.filenames, scores.classes), np.arange(2, 19) / 20
+    if not split.practical or true.any(axis=1).all():
+        return 0.0
+    f = [tag_counts(tag(scores.clips, thresholds, floor), true).f for floor in floors]
+    return float(floors[np.argmax(f)])
 
 
 def best_decoding(scores: Scores, split: Split) -> Decoding:

@@ -10,7 +10,14 @@ from rescaps_lib.datasets.base import Split, Supervision
 from rescaps_lib.decoding import tag
 from rescaps_lib.detector import Detector
 from rescaps_lib.metrics.counts import segment_counts, tag_counts
-from rescaps_lib.metrics.tuning import best_decoding, best_tagging, has_times, segment_cost, strongly_labelled
+from rescaps_lib.metrics.tuning import (
+    best_decoding,
+    best_tag_floor,
+    best_tagging,
+    has_times,
+    segment_cost,
+    strongly_labelled,
+)
 from rescaps_lib.recipes import Recipe
 from rescaps_lib.training.examples import frame_targets
 from rescaps_lib.training.losses import LOSSES
@@ -22,9 +29,11 @@ def with_thresholds(detector: Detector, scores: Scores, split: Split, recipe: Re
         thresholds = best_tagging(scores, split)
     else:
         thresholds = (recipe.tag_threshold,) * len(scores.classes)
-    return replace(
-        detector, tag_thresholds=thresholds, decoding=recipe.decoding or best_decoding(scores, split)
+    decoding, floor = (
+        recipe.decoding or best_decoding(scores, split),
+        best_tag_floor(scores, split, thresholds),
     )
+    return replace(detector, tag_thresholds=thresholds, tag_floor=floor, decoding=decoding)
 
 
 def validate(

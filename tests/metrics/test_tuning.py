@@ -7,7 +7,13 @@ from rescaps_lib.annotations.events import event_table
 from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.datasets.base import Split
 from rescaps_lib.decoding import Decoding, decode
-from rescaps_lib.metrics.tuning import THRESHOLDS, best_decoding, is_at_grid_end, reported_metrics
+from rescaps_lib.metrics.tuning import (
+    THRESHOLDS,
+    best_decoding,
+    best_tag_floor,
+    is_at_grid_end,
+    reported_metrics,
+)
 
 NAMES, DURATIONS = ("timed.wav", "tagged.wav"), np.full(2, 10.0)
 LABELS = event_table([("timed.wav", 2, 7, "dog"), ("tagged.wav", None, None, "dog")])
@@ -92,3 +98,12 @@ def test_for_real_use_silence_in_empty_recordings_is_worth_a_few_faint_segments(
     frames[:50, :80], frames[:20, 70:80], frames[50:54, 10:40] = 0.9, 0.6, 0.7
     _, practical, study = practical_and_not(frames, [(clip, 0, 8) for clip in range(50)])
     assert study.threshold < 0.6 and 0.7 < practical.threshold < 0.9
+
+
+@pytest.mark.parametrize(("practical", "empty", "floor"), [(True, 1, 0.3), (True, 0, 0), (False, 1, 0)])
+def test_only_empty_recordings_in_real_use_keep_a_faint_top_class_from_being_tagged(practical, empty, floor):
+    clips = np.float32([[0.9], [0.42], [0.27]])[: 2 + empty]
+    names, seconds = tuple("abc")[: len(clips)], np.ones(len(clips))
+    labels = event_table((name, None, None, "dog") for name in "ab")
+    split = Split(names, (), seconds, labels, seconds < 0, practical=practical)
+    assert best_tag_floor(Scores(names, ("dog",), 1, seconds, (), clips), split, (0.5,)) == floor
