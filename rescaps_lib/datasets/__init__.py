@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 MIXED = {"synthetic": "mixing.street", "esc10": "published.esc10"}  # modules with ``sources()``
 RECORDED = {"tut2017": "tut2017", "desed": "desed", "dcase2017-task4": "dcase2017"}  # and with ``load()``
-# ESC-10 among another module's ``sources()``, and how many scenes. The shipped detector learns the second.
-VARIED = {"esc10-varied": ("mixing.street", 4_000), "esc10-everyday": ("mixing.everyday", 11_000)}
-DATASETS = (*MIXED, *VARIED, *RECORDED)
+DATASETS = (*MIXED, "esc10-varied", *RECORDED)
 
 
 def load_dataset(
@@ -60,10 +58,8 @@ def load_dataset(
         return _module(f"published.{RECORDED[str(data)]}").load(front_end=front_end, fold=fold)
     if fold is not None:
         raise InputError(f"{data} has one fixed split, so there is no fold to choose.")
-    if data in VARIED:
-        module, count = VARIED[str(data)]
-        others = _module(module).sources()
-        return _module("mixing.mixed").load_varied(data, _sources("esc10"), others, front_end, count)
+    if data == "esc10-varied":
+        return _module("mixing.mixed").load_varied(data, _sources("esc10"), _sources("synthetic"), front_end)
     return _module("mixing.mixed").load(_sources(str(data)), front_end, clips)
 
 

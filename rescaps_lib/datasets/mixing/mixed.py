@@ -60,9 +60,15 @@ def load(sources: Sources, front_end: FrontEnd, clips: int | None = None) -> Dat
     return Dataset(sources.name, sources.classes, front_end, train, validation, test, digest, "weak")
 
 
-def load_varied(name: str, sources: Sources, others: Sources, front_end: FrontEnd, clips: int) -> Dataset:
+def load_varied(
+    name: str,
+    sources: Sources,
+    others: Sources,
+    front_end: FrontEnd,
+    counts: Sequence[int] = (4000, 400, 400),
+) -> Dataset:
     """The soundscapes of ``varied``, to be learned from with their events' times."""
-    sizes = {"train": clips, "validation": clips // 10, "test": clips // 10}
+    sizes = dict(zip(mixer.SPLITS, counts, strict=True))
     train, validation, test = (
         varied_split(sources, others, split, size, front_end) for split, size in sizes.items()
     )

@@ -3,9 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rescaps_lib.datasets.mixing import everyday, street, varied
+from rescaps_lib.datasets.mixing import street, varied
 from rescaps_lib.datasets.mixing.mixer import Sources
-from rescaps_lib.support.errors import InputError
 
 RATE = 16_000
 SCENES = [varied.scene(street.sources(), None, "train", number, empty=0.3) for number in range(40)]
@@ -56,16 +55,3 @@ def test_the_labels_say_when_a_class_sounds_and_other_sounds_get_none():
         )
         with_others += not scene.rows[0][3] and 60 <= spectra.max(axis=0).argmax() <= 82
     assert with_others
-
-
-def test_no_package_is_in_two_splits():
-    assert len({pack.package for pack in everyday.PACKS}) == len(
-        {(p.package, p.split) for p in everyday.PACKS}
-    )
-
-
-def test_missing_packages_are_named_with_the_way_to_get_them():
-    with pytest.raises(
-        InputError, match=r"tuxpaint-stamps-default\. Run `python data_scripts/everyday_sounds"
-    ):
-        everyday.sources()
