@@ -11,6 +11,7 @@ parts:
       - file: book/03-scoring
   - caption: Capsules
     chapters:
+      - file: book/keras-primer
       - file: book/04-capsules
       - file: book/05-routing
   - caption: Parallel CapsNet

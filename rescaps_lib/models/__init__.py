@@ -8,6 +8,7 @@ from typing import Any
 
 import keras
 
+from rescaps_lib.models.anatomy import gradient, layer_table
 from rescaps_lib.models.baselines import crnn, gcrnn, mlp
 from rescaps_lib.models.compact import compact
 from rescaps_lib.models.parallel import capsnet
@@ -16,6 +17,8 @@ from rescaps_lib.models.rescapsnet import capsule_transformer, gccaps, rescapsne
 from rescaps_lib.models.texture import texture
 from rescaps_lib.support.errors import InputError, choose
 from rescaps_lib.support.hardware import resolve_precision
+
+__all__ = ["MODELS", "build_model", "default_options", "full_options", "gradient", "layer_table"]
 
 
 @dataclass(frozen=True)

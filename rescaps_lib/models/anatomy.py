@@ -1,8 +1,7 @@
-"""Looking inside a model: what each layer costs, what it puts out, and what it responds to."""
+"""Looking inside a model: what each layer costs, and what an output responds to."""
 
 from collections.abc import Callable
 from math import prod
-from typing import Any
 
 import keras
 import numpy as np
@@ -21,7 +20,7 @@ def layer_table(model: keras.Model) -> pd.DataFrame:
     -------
     DataFrame
         ``layer``, its class's name; ``shape``, of its output for one window; ``parameters``, with batch
-        norm's running statistics; ``trainable``, without them; and ``flops``, as :func:`flops` counts them.
+        norm's running statistics; ``trainable``, without them; and ``flops``, two for each multiply-add.
 
     Examples
     --------
@@ -58,23 +57,20 @@ def flops(layer: keras.Layer) -> int:
     return 2 * prod(positions) * kernels
 
 
-def layers_of(model: keras.Model, kind: type[keras.Layer]) -> list[keras.Layer]:
-    """A model's layers of one class, from the input to the output."""
-    return [layer for layer in model.layers if isinstance(layer, kind)]
-
-
-def look_inside(model: keras.Model, tensors: Any, windows: ArrayLike) -> Any:
-    """The values that inner tensors take, in float32, on standardised ``(windows, frames, bands)``.
-
-    ``tensors`` is a layer's ``input`` or ``output``, or a list or a dictionary of them. The result has the
-    same form.
-    """
-    values = keras.Model(model.input, tensors)(np.asarray(windows, np.float32), training=False)
-    return keras.tree.map_structure(lambda value: ops.convert_to_numpy(ops.cast(value, "float32")), values)
-
-
 def gradient(function: Callable[[Tensor], Tensor], at: ArrayLike) -> NDArray[np.float32]:
     """The gradient of the sum of ``function``'s result, by the back end's automatic differentiation.
+
+    Parameters
+    ----------
+    function
+        From a tensor to a tensor, in ``keras.ops`` or Keras layers.
+    at
+        The input at which the gradient is taken.
+
+    Returns
+    -------
+    ndarray
+        The slope along each number of ``at``, in its shape.
 
     Examples
     --------

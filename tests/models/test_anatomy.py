@@ -2,9 +2,8 @@ import keras
 import numpy as np
 import pytest
 
-from rescaps_lib.layers import EventCapsules, Squash
 from rescaps_lib.models import MODELS, build_model
-from rescaps_lib.models.anatomy import flops, gradient, layer_table, layers_of, look_inside
+from rescaps_lib.models.anatomy import flops, gradient, layer_table
 
 
 @pytest.fixture(scope="module")
@@ -42,20 +41,6 @@ def test_attention_also_pays_for_each_pair_of_frames():
 def test_the_table_gives_shapes_in_the_order_of_the_data(rescapsnet):
     shapes = layer_table(rescapsnet).query("layer in ['MaxPooling2D', 'Squash', 'EventCapsules']")["shape"]
     assert list(shapes) == [(120, 32, 64), (60, 16, 64), (30, 8, 64), (30, 64, 4), (30, 10, 8)]
-    assert [layer.forward_layer.units for layer in layers_of(rescapsnet, keras.layers.Bidirectional)] == [64]
-
-
-def test_inner_values_are_those_that_the_model_uses():
-    model = build_model("capsnet", n_classes=3, frames=4, bands=8, precision="bfloat16")
-    (squash,), (routing,) = layers_of(model, Squash), layers_of(model, EventCapsules)
-    windows = np.random.default_rng(0).standard_normal((2, 4, 8)).astype(np.float32)
-    found = look_inside(model, {"s": squash.input, "u": squash.output, "v": routing.output}, windows)
-    assert {value.dtype for value in found.values()} == {np.dtype("float32")}
-    squared = np.square(found["s"]).sum(axis=-1)
-    np.testing.assert_allclose(np.linalg.norm(found["u"], axis=-1), squared / (1 + squared), atol=1e-4)
-    lengths = np.linalg.norm(found["v"], axis=-1)[..., :3]
-    np.testing.assert_allclose(lengths, model(windows)["frames"], atol=1e-3)
-    np.testing.assert_array_equal(look_inside(model, squash.output, windows), found["u"])
 
 
 def test_gradient_equals_the_derivative():
