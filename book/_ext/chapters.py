@@ -47,8 +47,9 @@ def choose_data(app: Sphinx) -> None:
 
 def draw_scene(app: Sphinx) -> None:
     """A scene to hear and see, which the landing page shows as ``{{ scene }}``."""
-    scenes, front_end = soundscapes(data_name(), "validation")[90:], FRONT_ENDS["rescapsnet"]
-    scene = next(scene for scene in scenes if scene.events["event_label"].nunique() == 3)
+    scenes, front_end = soundscapes(data_name(), "validation")[95:115], FRONT_ENDS["rescapsnet"]
+    busy = [scene for scene in scenes if scene.events["event_label"].nunique() == 3]
+    scene = max(busy, key=lambda scene: scene.events.offset.max() - scene.events.onset.min())
     log_mels = front_end.level(front_end.log_mel(scene.samples))
     figure, (above, below) = plots.figure(2, sharex=True, height=3, height_ratios=[2, 1])
     plots.spectrogram(above, log_mels, front_end.frame_seconds, unit=None, limits=(-60, 0))

@@ -180,3 +180,10 @@ def test_a_clip_of_real_recordings_is_credited(tab, real_data, monkeypatch):
         explore(replace(one_recording(np.zeros((10, 1)), 1.0), filenames=(scene.filename,)), clips=[scene]),
     )
     assert tab.locator(".rx-credit a[href*='freesound.org']").count() == len(scene.placements)
+
+
+def test_modest_scores_fill_their_lane_and_the_threshold_crosses_them(tab):
+    show(tab, explore(one_recording([[0.03], [0.97]], 1.0)))
+    _, low, high, _ = map(float, re.findall(r"[ V]([\d.]+)", tab.get_attribute("path.rx-score", "d")))
+    (level,) = map(float, re.findall(r" ([\d.]+)H", tab.get_attribute("path.rx-level", "d")))
+    assert high + 10 < level < low - 10  # in pixels, downwards

@@ -2,7 +2,7 @@
 // A lane's x is in seconds. Its y is in pixels: the score on top, then the reference, then the detections.
 
 const COLUMNS = 700; // steps across a lane, however long the stretch
-const LANE = 46, FLOOR = 31, SCORE_HEIGHT = 28;
+const LANE = 46, FLOOR = 31, SCORE_HEIGHT = 28, FEWEST_LEVELS = 24;
 const LANES_ALWAYS_DRAWN = 12;
 const TICK_SECONDS = [0.01, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 const LAYERS = ["hit", "miss", "false-alarm", "raw", "score", "level", "reference", "detected"];
@@ -34,7 +34,7 @@ class Lanes {
 
   // What the threshold does not change. `levels` are after the post-processing, and `raw` before it.
   show(clip, levels, raw, start, end) {
-    const { classes, frameSeconds, thresholds } = this.data;
+    const { classes, frameSeconds } = this.data;
     const first = Math.floor(start / frameSeconds);
     const after = Math.min(Math.ceil(end / frameSeconds), levels.length / classes.length);
     const stride = Math.max(Math.ceil((after - first) / COLUMNS), 1);
@@ -45,7 +45,10 @@ class Lanes {
       return peak;
     });
     this.edges = [...columns, after].map((frame) => +Math.min(frame * frameSeconds, clip.seconds).toFixed(6));
-    this.height = (level) => +(FLOOR - (SCORE_HEIGHT * level) / thresholds.length).toFixed(2);
+    // The lanes span only the levels that this recording reaches, or a modest network's scores would look flat.
+    clip.span ??= raw.reduce(([low, high], level) => [Math.min(low, level), Math.max(high, level)], [Infinity, 0]);
+    const low = clip.span[0] - 1, high = Math.max(clip.span[1] + 1, low + FEWEST_LEVELS);
+    this.height = (level) => +(FLOOR - SCORE_HEIGHT * clamp((level - low) / (high - low), 0, 1)).toFixed(2);
     const outline = (peaks) => peaks.map((peak, i) => `V${this.height(peak)}H${this.edges[i + 1]}`).join("");
     Object.assign(this, { clip, start, end, peaks: classes.map((_, k) => peaksOf(levels, k)) });
 
