@@ -45,7 +45,6 @@ sphinx:
       navbar_persistent: []
       use_download_button: false
       use_fullscreen_button: false
-    autodoc_mock_imports: [keras, tensorflow]  # docstrings need no back end
     autodoc_typehints: none
     autodoc_member_order: bysource
     myst_heading_anchors: 3

@@ -7,7 +7,7 @@ import keras
 from rescaps_lib.layers.recurrent import bigru
 from rescaps_lib.layers.types import Tensor
 
-keras.saving.get_custom_objects().update({"rescaps>MaxPooling2D": keras.layers.MaxPooling2D})
+keras.saving.get_custom_objects()["rescaps>MaxPooling2D"] = keras.layers.MaxPooling2D
 
 
 def by_direction(kernel: Tensor, recurrent_kernel: Tensor, bias: Tensor) -> list[Tensor]:
