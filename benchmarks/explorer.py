@@ -4,10 +4,13 @@ A move is timed in Chromium, from the slider's event until the next frame has be
 threshold in turn. The scores are random, and so give far more events than a detector would.
 """
 
+import json
 import shutil
 import statistics
 import tempfile
 import time
+from datetime import date
+from os import cpu_count
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +22,7 @@ from scipy.special import expit
 from benchmarks.lab import running_notebook
 from rescaps_lib.annotations.scores import Scores
 from rescaps_lib.decoding import Decoding, decode
+from rescaps_lib.support.files import STORED, write_text
 from rescaps_lib.widgets import explore
 from rescaps_lib.widgets.recordings import explore_recording
 
@@ -59,12 +63,13 @@ def write_pages(folder: Path) -> dict[str, Path]:
     return pages
 
 
-def report(tab: Page, name: str, index: int = 0) -> None:
+def time_moves(tab: Page, index: int = 0) -> dict[str, float]:
     times = tab.locator(".rx-body:not([hidden]) .rx-threshold input").nth(index).evaluate(MOVES)
-    print(f"{name}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms of {len(times)}")
+    return {"median_ms": round(statistics.median(times)), "slowest_ms": round(max(times))}
 
 
 def main() -> None:
+    rows = {}
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         pages = write_pages(Path(scratch))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -73,12 +78,15 @@ def main() -> None:
             whole = path.with_suffix(".page.html")
             whole.write_text(f"<!doctype html><meta charset=utf-8>{path.read_text('utf-8')}", "utf-8")
             tab.goto(whole.as_uri())
-            report(tab, f"In a page, {name}")
+            rows[f"In a page, {name}"] = time_moves(tab)
         cells = [f"from IPython.display import HTML\nHTML(filename='{path.name}')" for path in pages.values()]
         with running_notebook(tab, Path(scratch), *cells):
             tab.locator(".rx-body:not([hidden])").nth(len(pages) - 1).wait_for(state="attached")
             for index, name in enumerate(pages):
-                report(tab, f"In JupyterLab, {name}", index)
+                rows[f"In JupyterLab, {name}"] = time_moves(tab, index)
+        record = {"date": str(date.today()), "chromium": browser.version, "cores": cpu_count(), "rows": rows}
+    print(text := json.dumps(record, indent=1))
+    write_text(STORED / "benchmarks" / "explorer.json", text)
 
 
 if __name__ == "__main__":

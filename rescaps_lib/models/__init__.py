@@ -76,6 +76,8 @@ def build_model(
 
     Parameters
     ----------
+    name, n_classes
+        Which model, and how many classes it scores.
     frames, bands
         The size of the input, if not the paper's.
     precision
