@@ -1,6 +1,9 @@
 """Download and verify ESC-10 if it is absent, mix its soundscapes, and prepare their features."""
 
-from rescaps_lib.datasets.published.prepare import prepare
+import sys
+
+from rescaps_lib.cli import main
 
 if __name__ == "__main__":
-    prepare("esc10", description=__doc__)
+    sys.argv[1:1] = ["fetch", "esc10"]
+    main()

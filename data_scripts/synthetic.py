@@ -1,6 +1,9 @@
 """Generate the synthetic soundscapes and prepare their features. Nothing is downloaded."""
 
-from rescaps_lib.datasets.published.prepare import prepare
+import sys
+
+from rescaps_lib.cli import main
 
 if __name__ == "__main__":
-    prepare("synthetic", description=__doc__)
+    sys.argv[1:1] = ["fetch", "synthetic"]
+    main()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from rescaps_lib.cli import detect, review, score, studies, train
+from rescaps_lib.cli import detect, fetch, review, score, studies, train
 from rescaps_lib.support.errors import InputError
 
 app = typer.Typer(
@@ -18,7 +18,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, review.review, detect.detect, score.score, studies.reproduce, studies.results):
+for command in (
+    train.train,
+    review.review,
+    detect.detect,
+    score.score,
+    fetch.fetch,
+    studies.reproduce,
+    studies.results,
+):
     app.command()(command)
 
 

@@ -24,7 +24,7 @@ def load(front_end: FrontEnd, fold: int | None = None) -> Dataset:
     """Train on the weak labels, validate on the challenge's "testing" list, test on its evaluation list."""
     if fold is not None:
         raise InputError(f"{NAME} has no folds.")
-    files = require(data_folder() / NAME, PARTS, script="data_scripts/dcase2017_task4.py")
+    files = require(data_folder() / NAME, PARTS, name=NAME)
     # A file is named Y + its name in the lists, even where that name starts with a Y of its own.
     paths = {path.name[1:]: path for path in AUDIO.among(files)}
     lists = {what: read_events(part.among(files)[0]) for what, part in LABELS.items()}

@@ -41,7 +41,7 @@ def load(front_end: FrontEnd, fold: int | None = None) -> Dataset:
     if fold is not None:
         raise InputError(f"{NAME} has no folds.")
     some_of_each = [replace(part, count=min(part.count, 1)) for part in PARTS]  # the rest go in the notes
-    files = require(data_folder() / NAME, some_of_each, script="data_scripts/desed.py")
+    files = require(data_folder() / NAME, some_of_each, name=NAME)
     paths = {path.name: path for part in AUDIO for path in part.among(files)}
     weak, strong, synthetic, validation, test = (read_events(p.among(files)[0]) for p in LABELS.values())
 

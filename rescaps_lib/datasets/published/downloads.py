@@ -5,9 +5,11 @@ A part is judged by its files, never by its folders, so a download that was cut 
 
 import gzip
 import hashlib
+import shutil
 import sys
 import tarfile
 import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,8 +18,12 @@ from pathlib import Path
 
 import pooch
 
+from rescaps_lib import __version__
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import files_under
+
+HEADERS = {"User-Agent": f"rescaps/{__version__} (a book on sound event detection)"}  # Zenodo asks for a name
+PAUSES = (2, 10, 60)  # seconds before each further try
 
 
 @dataclass(frozen=True)
@@ -46,13 +52,13 @@ def files_sha256(files: Iterable[Path]) -> str:
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-def require(folder: Path, parts: Sequence[Part], *, script: str) -> list[Path]:
+def require(folder: Path, parts: Sequence[Part], *, name: str) -> list[Path]:
     """Return :func:`files_under` the folder, or name each missing part and how to get it."""
     files = files_under(folder)
     lines = [
         f"- {part.name} ({part.pattern}): "
         + (
-            f"run `python {script}`, or put {' and '.join(part.urls)} there, unpacked"
+            f"run `rescaps fetch {name}`, or put {' and '.join(part.urls)} there, unpacked"
             if part.urls
             else part.source
         )
@@ -110,19 +116,30 @@ def _install(part: Part, scratch: Path, folder: Path) -> None:
 
 
 def _download(url: str, md5: str | None, path: Path, folder: Path) -> None:
-    from requests import RequestException  # pooch's transport, and slow to import
+    """Try again if the server is busy or the file arrives broken, but not if nothing answers at all."""
+    from requests import exceptions  # pooch's transport, and slow to import
 
     print(f"Downloading {url}", flush=True)
-    try:
-        pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=2**20)(url, path, None)
-    except RequestException as error:
-        cause = f"HTTP {error.response.status_code}" if error.response is not None else type(error).__name__
-        raise InputError(
-            f"Could not download {url} ({cause}). Check the connection and try again, "
-            f"or fetch it another way and unpack it in {folder}."
-        ) from error
-    if md5 and pooch.file_hash(str(path), "md5") != md5:
-        raise InputError(f"{url} arrived damaged: its MD5 is not {md5}. Try again.")
+    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=2**20, headers=HEADERS)
+    for pause in (*PAUSES, None):
+        try:
+            downloader(url, path, None)
+            if not md5 or pooch.file_hash(str(path), "md5") == md5:
+                return
+            cause, may_pass = f"it arrived damaged: its MD5 is not {md5}", True
+        except exceptions.RequestException as error:
+            status = 0 if error.response is None else error.response.status_code
+            cause = f"HTTP {status}" if status else type(error).__name__
+            broke_off = isinstance(error, exceptions.ChunkedEncodingError | exceptions.ReadTimeout)
+            has_begun = path.exists() and path.stat().st_size > 0
+            may_pass = status in (408, 429) or status >= 500 or broke_off or (has_begun and not status)
+        if pause is None or not may_pass:
+            raise InputError(
+                f"Could not download {url} ({cause}). Check the connection and try again, "
+                f"or fetch it another way and unpack it in {folder}."
+            )
+        print(f"That failed ({cause}). Trying again in {pause} s.", flush=True)
+        time.sleep(pause)
 
 
 def _unpack(download: Path, folder: Path) -> None:
@@ -131,7 +148,14 @@ def _unpack(download: Path, folder: Path) -> None:
         with zipfile.ZipFile(download) as archive:
             archive.extractall(folder)
     elif download.name.endswith(".tar.gz"):
+        # Plain files only, and by hand: before Python 3.11.4, ``extractall`` has no safe filter.
         with tarfile.open(download) as tar:
-            tar.extractall(folder, filter="data")
+            for member in tar:
+                if not (target := folder / member.name).resolve().is_relative_to(folder.resolve()):
+                    raise tarfile.TarError(f"{member.name} lies outside its folder")
+                if member.isfile() and (content := tar.extractfile(member)):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with target.open("wb") as file:
+                        shutil.copyfileobj(content, file)
     else:
         download.replace(folder / download.name)

@@ -20,7 +20,6 @@ from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import data_folder, files_under
 
 NAME = "tut2017"
-SCRIPT = "data_scripts/tut2017.py"
 VALIDATION_RECORDINGS = 4
 CREST_FACTOR = 3.2  # a recording's peak over its loudest frame's RMS: the median in ESC-10, give or take 4 dB
 
@@ -49,12 +48,13 @@ EVALUATION = (
     ),
     Part(
         "the evaluation labels",
-        "*-evaluation/meta.txt",
-        1,
+        "*-evaluation/meta/street/*.ann",  # its archive may have no meta.txt
+        8,
         {f"{_EVALUATION}.meta.zip": "a951598abaea87296ca409e30fb0b379"},
     ),
 )
-_NO_URL = f"run `python {SCRIPT}` for the official audio, which is then read instead"
+PARTS = DEVELOPMENT + EVALUATION
+_NO_URL = f"run `rescaps fetch {NAME}` for the official audio, which is then read instead"
 FEATURES_ONLY = (
     Part("the stored log-mels", "tut2017-dev/logmel/*.npy", 24, source=_NO_URL),
     Part("the labels", "tut2017-dev/meta.txt", source=_NO_URL),
@@ -84,14 +84,15 @@ def load(front_end: FrontEnd, fold: int | None = None) -> Dataset:
     else:
         parts, folder = DEVELOPMENT, official
 
-    files = require(folder, parts, script=SCRIPT)
+    files = require(folder, parts, name=NAME)
     if fold == 0:  # a missing part is reported before any features are computed
-        evaluation_files = require(official, EVALUATION, script=SCRIPT)
-    paths, (meta, *_), fold_lists = (part.among(files) for part in parts)
-    development, labels = _read(paths, meta, front_end)
+        evaluation_files = require(official, EVALUATION, name=NAME)
+    paths, metas, fold_lists = (part.among(files) for part in parts)
+    development, labels = _read(paths, read_events(metas[0]), front_end)
     if fold == 0:
-        paths, (meta, *_) = (part.among(evaluation_files) for part in EVALUATION)
-        test, test_labels = _read(paths, meta, front_end)
+        paths, lists = (part.among(evaluation_files) for part in EVALUATION)
+        each = [read_events(path).assign(filename=f"{path.stem}.wav") for path in lists]
+        test, test_labels = _read(paths, pd.concat(each, ignore_index=True), front_end)
         labels = pd.concat([labels, test_labels])
     else:
         listed = {PurePosixPath(word).name for word in fold_lists[fold - 1].read_text().split()}
@@ -136,19 +137,20 @@ def validation_recordings(labels: pd.DataFrame) -> list[str]:
     return table.index[choices[np.lexsort([imbalance, one_sided])[0]]].tolist()
 
 
-def _read(paths: list[Path], meta: Path, front_end: FrontEnd) -> tuple[Recordings, pd.DataFrame]:
-    """Every recording that ``meta`` labels. With so few, one less would change the benchmark."""
-    labels = read_events(meta)
+def _read(paths: list[Path], labels: pd.DataFrame, front_end: FrontEnd) -> tuple[Recordings, pd.DataFrame]:
+    """Every recording that has labels. With so few, one less would change the benchmark."""
     labels["filename"] = labels["filename"].str.replace(r".*/", "", regex=True)
     found = {f"{path.stem}.wav": path for path in paths}
     names = sorted(set(labels["filename"]))
-    if problems := note(f"Recordings that {meta} labels are missing", [n for n in names if n not in found]):
+    if problems := note("Recordings that have labels are missing", [n for n in names if n not in found]):
         raise InputError(problems[0])
     if paths[0].suffix == ".npy":
         return {name: _stored(found[name], front_end) for name in names}, labels
     recordings, errors = read_recordings({name: found[name] for name in names}, front_end)
     if errors:
-        raise InputError(f"{note('Damaged recordings', errors)[0]} Delete them and run `python {SCRIPT}`.")
+        raise InputError(
+            f"{note('Damaged recordings', errors)[0]} Delete them and run `rescaps fetch {NAME}`."
+        )
     return recordings, labels
 
 

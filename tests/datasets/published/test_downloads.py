@@ -1,5 +1,6 @@
 import hashlib
 import io
+import sys
 import tarfile
 import threading
 import zipfile
@@ -10,7 +11,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from rescaps_lib.datasets.published import prepare as preparing
+from rescaps_lib.cli import app
+from rescaps_lib.datasets.published import downloads, tut2017
 from rescaps_lib.datasets.published.downloads import Part, fetch, files_sha256, require
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import files_under
@@ -44,11 +46,18 @@ def contents(folder):
 def site(monkeypatch):
     """A local server. ``site.part(name, body)`` publishes a file, and ``site.hang_up`` cuts replies short."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    site = SimpleNamespace(files={}, requests=[], hang_up=False)
+    site = SimpleNamespace(files={}, requests=[], hang_up=False, refusals=[])
+    monkeypatch.setattr(downloads, "PAUSES", (0, 0))
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             site.requests.append(self.path)
+            if not self.headers["User-Agent"].startswith("rescaps/"):  # as Zenodo does
+                self.send_error(403)
+                return
+            if site.refusals:
+                self.send_error(site.refusals.pop(0))
+                return
             if (body := site.files.get(self.path)) is None:
                 self.send_error(404)
                 return
@@ -98,7 +107,7 @@ def test_a_download_that_ends_early_is_noticed_and_the_next_try_completes_it(sit
     site.hang_up = True
     with pytest.raises(InputError, match=r"Could not download .*list\.tsv.*try again"):
         fetch(tmp_path, [part])
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.iterdir()) and len(site.requests) == 3
     site.hang_up = False
     fetch(tmp_path, [part])
     assert contents(tmp_path) == {"list.tsv": b"rows" * 99}
@@ -132,6 +141,30 @@ def test_a_bad_download_installs_nothing(site, tmp_path, name, body, md5, messag
     assert list(tmp_path.rglob("*")) == [tmp_path / "data"]
 
 
+def test_a_busy_server_is_asked_again_and_one_that_refuses_is_not(site, tmp_path):
+    part, site.refusals = site.part("a.zip", zipped(CLIPS)), [404, 429, 503]
+    with pytest.raises(InputError, match="HTTP 404"):
+        fetch(tmp_path, [part])
+    assert len(site.requests) == 1
+    fetch(tmp_path, [part])
+    assert contents(tmp_path) == CLIPS
+
+
+def test_a_tar_needs_no_filter_and_gives_no_links(site, tmp_path, monkeypatch):
+    monkeypatch.delattr(tarfile.TarFile, "extractall")  # whose filter Python 3.11.2 lacks
+    buffer, link = io.BytesIO(), tarfile.TarInfo("set")
+    link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path)
+    with (
+        tarfile.open(fileobj=buffer, mode="w:gz") as new,
+        tarfile.open(fileobj=io.BytesIO(tarred(CLIPS))) as old,
+    ):
+        new.addfile(link)
+        for member in old:
+            new.addfile(member, old.extractfile(member))
+    fetch(tmp_path / "data", [site.part("a.tar.gz", buffer.getvalue())])
+    assert contents(tmp_path) == {f"data/{name}": content for name, content in CLIPS.items()}
+
+
 def test_a_zip_member_cannot_land_outside(site, tmp_path):
     fetch(tmp_path / "data", [site.part("a.zip", zipped(CLIPS | {"../../../outside.txt": b"x"}))])
     assert list(tmp_path.iterdir()) == [tmp_path / "data"]
@@ -154,6 +187,7 @@ def test_offline_says_where_to_put_a_copy(site, tmp_path, monkeypatch):
         raise requests.ConnectionError
 
     monkeypatch.setattr(requests, "get", offline)
+    monkeypatch.setattr(downloads, "PAUSES", (-1,))  # a pause would raise: an offline book must not wait
     with pytest.raises(InputError, match="Check the connection") as caught:
         fetch(tmp_path, [site.part("a.zip", zipped(CLIPS))])
     assert f"unpack it in {tmp_path}" in str(caught.value)
@@ -178,9 +212,9 @@ def test_require_names_just_the_missing_parts_and_downloads_nothing(site, tmp_pa
     labels = replace(site.part("meta.zip", b""), name="the labels", pattern="meta.txt", count=1)
     fetch(tmp_path, [audio])
     with pytest.raises(InputError) as caught:
-        require(tmp_path, [audio, labels, Part("the extras", "*.x", source="ask for them")], script="get.py")
+        require(tmp_path, [audio, labels, Part("the extras", "*.x", source="ask for them")], name="desed")
     message = str(caught.value)
-    assert all(text in message for text in ["the labels", "python get.py", "meta.zip", "ask for them"])
+    assert all(text in message for text in ["the labels", "rescaps fetch desed", "meta.zip", "ask for them"])
     assert "the audio" not in message
     assert len(site.requests) == 1
 
@@ -194,10 +228,17 @@ def test_files_under_follows_links_once_and_skips_hidden_files(tmp_path):
     assert files_under(tmp_path / "data") == [tmp_path / "data/a.wav", tmp_path / "data/linked/d.wav"]
 
 
-@pytest.mark.parametrize(("options", "expected"), [([], CLIPS), (["--no-download"], {})])
-def test_a_script_fetches_into_the_data_folder_and_then_loads(site, tmp_path, monkeypatch, options, expected):
+@pytest.mark.parametrize(
+    ("options", "asked"), [([], ["/a.zip", "/b.zip"]), (["--fold", "1"], ["/a.zip"]), (["--no-download"], [])]
+)
+def test_the_command_fetches_into_the_data_folder_and_then_loads(site, tmp_path, monkeypatch, options, asked):
+    first = site.part("a.zip", zipped(CLIPS))
+    second = replace(site.part("b.zip", zipped({"b.ann": b"0 1 car"})), pattern="b.ann", count=1)
     monkeypatch.setenv("RESCAPS_DATA", str(tmp_path))
-    monkeypatch.setattr("sys.argv", ["script", *options])
-    with pytest.raises(SystemExit, match="the development labels"):
-        preparing.prepare("tut2017", [site.part("a.zip", zipped(CLIPS))])
-    assert contents(tmp_path / "tut2017") == expected
+    monkeypatch.setattr(tut2017, "DEVELOPMENT", (first,))
+    monkeypatch.setattr(tut2017, "PARTS", (first, second))
+    monkeypatch.setattr(tut2017, "load", lambda **_: sys.exit("Loading"))
+    with pytest.raises(SystemExit, match="Loading"):
+        app(["fetch", "tut2017", *options], standalone_mode=False)
+    assert site.requests == asked
+    assert (tmp_path / "tut2017/set/audio/a.wav").exists() == bool(asked)

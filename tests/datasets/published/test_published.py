@@ -83,6 +83,9 @@ def small_tut(data):
         files = [f"audio/street/{letter}{i:03}.wav" for i in range(count)]
         record(data / folder / "audio/street", [Path(name).name for name in files])
         put(data / folder / "meta.txt", "".join(f"{f}\tstreet\t0\t0.05\tcar\tmixture\tx\r\n" for f in files))
+    (data / EVALUATION / "meta.txt").unlink()
+    for i in range(8):
+        put(data / EVALUATION / f"meta/street/b{i:03}.ann", f"0.0{i}\t0.09\tcar\r\n")
     for fold in range(4):
         lines = [f"audio/street/a{i:03}.wav\tstreet\r\n" for i in range(fold, 24, 4)]
         put(data / DEVELOPMENT / f"evaluation_setup/street_fold{fold + 1}_test.txt", "".join(lines))
@@ -155,6 +158,11 @@ def test_tut_fold_0_tests_on_the_evaluation_set(real_data, data):
     assert events(dataset.test) == listed_events(data / EVALUATION / "evaluation_setup/street_evaluate.txt")
 
 
+def test_tuts_evaluation_labels_come_from_its_three_column_files(small_tut):
+    found = events(load_dataset("tut2017", fold=0).test)
+    assert found == [(f"b{i:03}.wav", i / 100, 0.09, "car") for i in range(8)]
+
+
 def test_tut_audio_wins_over_stored_features_and_takes_any_front_end(small_tut):
     (small_tut / "tut2017-dev").mkdir()
     dataset = load_dataset("tut2017", front_end="rescapsnet", fold=2)
@@ -181,9 +189,7 @@ def test_validation_takes_one_of_the_two_recordings_of_a_rare_class():
 
 def test_tut_with_only_the_audio_archives_names_the_missing_one(small_tut):
     (small_tut / DEVELOPMENT / "meta.txt").unlink()
-    with pytest.raises(
-        InputError, match=r"development labels.*data_scripts/tut2017\.py.*meta\.zip"
-    ) as caught:
+    with pytest.raises(InputError, match=r"development labels.*rescaps fetch tut2017.*meta\.zip") as caught:
         load_dataset("tut2017")
     assert "audio.1.zip" not in str(caught.value)
 
@@ -244,7 +250,7 @@ def test_desed(real_data, data):
 def test_desed_with_only_audio_names_each_missing_list(data):
     for _, audio in DESED.values():
         record(data / "desed" / audio, ["a.wav"])
-    with pytest.raises(InputError, match=r"weak labels.*data_scripts/desed\.py.*audioset_metadata") as caught:
+    with pytest.raises(InputError, match=r"weak labels.*rescaps fetch desed.*audioset_metadata") as caught:
         load_dataset("desed")
     assert "YouTube" not in str(caught.value)
 
@@ -292,11 +298,14 @@ def run_script(monkeypatch, name, *options):
 
 
 def test_a_script_reports_what_it_prepared(small_tut, monkeypatch, capsys):
-    run_script(monkeypatch, "tut2017.py", "--no-download", "--fold", "0")
+    with pytest.raises(SystemExit, match="0"):
+        run_script(monkeypatch, "tut2017.py", "--no-download", "--fold", "0")
     assert "train: 20 recordings" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("script", sorted(path.name for path in SCRIPTS.glob("*.py")))
+@pytest.mark.parametrize(
+    "script", [f"{name}.py" for name in ("dcase2017_task4", "desed", "esc10", "synthetic", "tut2017")]
+)
 def test_every_script_has_help(monkeypatch, capsys, script):
     with pytest.raises(SystemExit):
         run_script(monkeypatch, script, "--help")
