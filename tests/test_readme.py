@@ -1,6 +1,7 @@
 """The README repeats a few figures from the records. They must not go stale."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -8,30 +9,36 @@ import pytest
 from rescaps_lib.studies import benchmark, results, scorecard
 
 ROOT = Path(__file__).parents[1]
+cached_results = cache(results)
 README = (ROOT / "README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
     ("label", "study", "system"),
     [
-        ("ResCapsnet, from", "rescaps-table-7", "ResCapsnet"),
+        ("ResCapsnet, from", "beyond-esc10", "ResCapsnet"),
+        ("ResCapsnet, with decoding tuned", "beyond-esc10", "+ tuned decoding"),
         ("Our `compact` model", "beyond-esc10", "− capsules (compact)"),
-        ("Parallel CapsNet, late", "parallel-table-2", "Late fusion"),
-        ("The same, with", "parallel-table-2", "Late fusion, tuned"),
-        ("Our `texture-caps` model", "beyond-tut", "+ swells (texture-caps)"),
+        ("Parallel CapsNet, late", "beyond-tut", "Late fusion"),
+        ("Parallel CapsNet, with decoding tuned", "beyond-tut", "+ tuned decoding"),
+        ("Our `texture-caps` model", "beyond-tut", "+ capsules (texture-caps)"),
     ],
 )
 def test_each_headline_row_is_its_studys(label, study, system):
-    row = results(study).rows.set_index("system").loc[system]
+    row = cached_results(study).rows.set_index("system").loc[system]
     (line,) = (line for line in README.splitlines() if line.startswith(f"| {label}"))
-    assert line.endswith(f"| {row['segment_f']:.2f} | {row['segment_er']:.2f} |")
+    psds = f" {row['psds1']:.2f}" if "psds1" in row else ""
+    assert line.endswith(f"| {row['segment_f']:.2f} | {row['segment_er']:.2f} |{psds} |")
+    assert ("outdated" in line) == bool(row["outdated_runs"])
 
 
 def test_the_verdicts_are_the_scorecards():
-    count = scorecard()["verdict"].value_counts()
-    assert f"Of {count.sum()} claims" in README
-    verdicts = count["supported"], count["not supported"], count["within noise"]
-    assert "support {}, contradict {}, and leave {} within noise".format(*verdicts) in README
+    card, text = scorecard(), " ".join(README.split())
+    count = card["verdict"].value_counts()
+    assert f"Of {len(card)} claims" in text
+    for verdict in count.index:
+        assert re.search(rf"\b{count[verdict]} (is |are )?{verdict.removesuffix('s')}", text)
+    assert ("provisional" in text) == card["outdated_runs"].any()
 
 
 def test_the_speed_is_the_benchmarks():

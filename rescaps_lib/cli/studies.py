@@ -7,12 +7,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rescaps_lib.support.errors import InputError
+from rescaps_lib.support.errors import InputError, choose
 from rescaps_lib.support.files import RUNS
 
 NAMES = (
-    "rescaps-table-4 to -9, rescaps-figure-6 to -8, parallel-table-2 to -5, overlap, protocol, precision, "
-    "beyond-tut, beyond-tut-inner or beyond-esc10"
+    "rescaps-table-4 to -9, rescaps-figure-6 to -8, parallel-table-2 to -5, shortcuts, protocol, "
+    "overlap, precision, beyond-tut, beyond-tut-inner or beyond-esc10"
 )
 Data = Annotated[str | None, Option(help="For a ResCapsnet study: desed, dcase2017-task4 or synthetic.")]
 Budget = Annotated[str, Option(help="paper trains each recipe at full length, and short for a few epochs.")]
@@ -20,7 +20,7 @@ Runs = Annotated[Path, Option(help="The folder of your own runs, which come befo
 
 
 def reproduce(
-    study: Annotated[str, Argument(help=f"{NAMES}.")],
+    study: Annotated[str, Argument(help=f"{NAMES}; or all, which ends with the scorecard.")],
     data: Data = None,
     budget: Budget = "paper",
     runs: Runs = RUNS,
@@ -35,11 +35,10 @@ def reproduce(
     """Run what is missing of a study, and print its table."""
     from rescaps_lib import studies
 
-    print(
-        studies.reproduce(
-            study, data=data, budget=budget, runs=runs, fresh=fresh, workers=workers, scheduler=scheduler
-        )
-    )
+    names = list(studies.STUDIES) if study == "all" else [study]
+    jobs = [job for name in names for job in choose("study", name, studies.STUDIES).on(data).jobs(budget)]
+    studies.make_missing(jobs, runs, fresh=fresh, workers=workers, scheduler=scheduler)
+    results("scorecard" if study == "all" else study, data, budget, runs)
 
 
 def results(
@@ -59,5 +58,5 @@ def results(
         raise InputError("The scorecard has its own data sets: leave out --data.")
     else:
         card = studies.scorecard(budget=budget, runs=runs)
-        text = f"{studies.claims.text_table(card)}\n\n{textwrap.fill(studies.claims.RULE, 80)}"
+        text = f"{studies.verdicts.text_table(card)}\n\n{textwrap.fill(studies.verdicts.RULE, 80)}"
         print(card.to_json(orient="records", indent=1) if as_json else text)

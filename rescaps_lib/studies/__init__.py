@@ -5,9 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from rescaps_lib.records import Run
-from rescaps_lib.studies import tables
+from rescaps_lib.studies import verdicts
+from rescaps_lib.studies.finding import SHIPPED, find
+from rescaps_lib.studies.grid import Job
+from rescaps_lib.studies.outcomes import Records
 from rescaps_lib.studies.papers import beyond, claims, parallel_tables, rescaps_tables
-from rescaps_lib.studies.running import find, run_jobs
+from rescaps_lib.studies.running import run_jobs
 from rescaps_lib.studies.stored import benchmark, stored_esc10_test
 from rescaps_lib.studies.tables import Table
 from rescaps_lib.support.errors import choose
@@ -25,7 +28,7 @@ __all__ = [
     "stored_esc10_test",
 ]
 
-STUDIES = rescaps_tables.STUDIES | parallel_tables.STUDIES | beyond.STUDIES
+STUDIES = parallel_tables.STUDIES | rescaps_tables.STUDIES | beyond.STUDIES
 
 
 def results(study: str, *, data: str | None = None, budget: str = "paper", runs: str | Path = RUNS) -> Table:
@@ -36,7 +39,7 @@ def results(study: str, *, data: str | None = None, budget: str = "paper", runs:
     >>> results("parallel-table-2").rows["system"][0]
     'Always "car"'
     """
-    return tables.table(choose("study", study, STUDIES).on(data), budget, Path(runs))
+    return Table.of(Records.of(choose("study", study, STUDIES).on(data), budget, Path(runs)))
 
 
 def reproduce(
@@ -65,20 +68,27 @@ def reproduce(
         How many runs to make at once on this machine, or the address of a Dask scheduler.
     """
     jobs = choose("study", study, STUDIES).on(data).jobs(budget)
-    missing = [job for job in jobs if not find(job, Path(runs), fresh=fresh)]
-    inform(f"{len(jobs) - len(missing)} of {len(jobs)} runs are done.")
-    if missing:
-        run_jobs(missing, Path(runs), workers=workers, scheduler=scheduler)
+    make_missing(jobs, Path(runs), fresh=fresh, workers=workers, scheduler=scheduler)
     return results(study, data=data, budget=budget, runs=runs)
 
 
+def make_missing(
+    jobs: list[Job], runs: Path, *, fresh: bool, workers: int | None, scheduler: str | None
+) -> None:
+    """Run each of some jobs that has no sound run yet, once."""
+    unique = {job.folder: job for job in jobs}.values()
+    missing = [job for job in unique if not find(job, runs, *[SHIPPED] * (not fresh))]
+    inform(f"{len(unique) - len(missing)} of {len(unique)} runs are done.")
+    if missing:
+        run_jobs(missing, runs, workers=workers, scheduler=scheduler)
+
+
 def scorecard(*, budget: str = "paper", runs: str | Path = RUNS) -> pd.DataFrame:
-    """Each claim of the two papers, judged by ``claims.RULE``."""
-    return claims.scorecard(budget, Path(runs))
+    """A row for each claim of the two papers, with its verdict by ``verdicts.RULE``."""
+    return verdicts.scorecard(claims.CLAIMS, budget, Path(runs))
 
 
 def runs_of(study: str, system: str, *, budget: str = "paper", runs: str | Path = RUNS) -> list[list[Run]]:
     """The runs behind a row, by seed and fold. The package's have a record and a history, but no detector."""
-    found = choose("study", study, STUDIES)
-    row = choose("system", system, {row.system: row for row in found.rows})
-    return tables.runs_of(found, row, budget, Path(runs))
+    records = Records.of(choose("study", study, STUDIES), budget, Path(runs))
+    return records.runs(records.row(system))

@@ -8,72 +8,66 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rescaps_lib.plots.style import COLOURS, GREY, INK, figure, plain, styled
+from rescaps_lib.plots.style import COLOURS, INK, figure, plain, styled
 from rescaps_lib.studies.tables import Table
 
-TUNED = ", tuned"
-DECODINGS = ("as its recipe decodes", "decoding tuned on validation")
-TESTED_ON = {
-    "esc10": "esc10's test split\n(a stand-in for YouTube audio)",
-    "tut2017": "TUT's development folds",
-}
 MARKERS = "osD^v"
 
 
 @styled()
-def intervals(table: Table, metric: str | None = None) -> Figure:
-    """Each system's mean and 95% interval, with its tuned twin just below and the paper's figure beside.
+def intervals(table: Table, metric: str | None = None, *, lines: str = "name") -> Figure:
+    """Each system's mean and 95% interval, with the paper's figure beside.
 
-    ``metric`` is by default the study's first.
+    ``metric`` is by default the study's first. There is a line for each name and a colour for each series,
+    such as "tuned", or the other way round with ``lines="series"``.
     """
     metric = metric or table.study.metrics[0]
-    rows = table.rows.set_index("system")
-    names = rows.index.str.removesuffix(TUNED)
-    lines, is_tuned = names.unique(), np.asarray(rows.index.str.endswith(TUNED))
-    paper = rows.get(f"paper_{metric}", pd.Series(dtype=float)).dropna()
-    widths = [3, 2] if len(paper) else [1]
-    made, (axes,) = figure(
-        1, len(widths), height=1.5 + 0.3 * len(lines), sharey=True, squeeze=False, width_ratios=widths
+    rows = table.rows.replace({"series": {"": "as its recipe decodes"}})
+    names, groups = (
+        pd.Index(rows[lines].unique()),
+        rows.groupby("series" if lines == "name" else "name", sort=False),
     )
-    twins = is_tuned.any() and not is_tuned.all()
-    for kind in np.unique(is_tuned).astype(int):
-        chosen = is_tuned == kind
-        places = lines.get_indexer(names[chosen]) + 0.3 * (kind - 0.5) * twins
-        some, colour = rows[chosen], COLOURS[kind]
-        axes[0].hlines(places, some[f"{metric}_low"], some[f"{metric}_high"], color=colour)
-        axes[0].plot(some[metric], places, MARKERS[kind], color=colour, label=DECODINGS[kind])
-    _name_data(axes[0], f"Ours: {table.our_data}", 40 if len(paper) else 62)
-    if len(paper):
-        axes[1].plot(paper, lines.get_indexer(paper.index), "D", color=INK, markersize=5)
+    has_paper = f"paper_{metric}" in rows and rows[f"paper_{metric}"].notna().any()
+    widths = [3, 2] if has_paper else [1]
+    height = 1.5 + 0.15 * len(names) * max(len(groups), 2)
+    made, (axes,) = figure(1, len(widths), height=height, sharey=True, squeeze=False, width_ratios=widths)
+    for index, (label, some) in enumerate(groups):
+        places = names.get_indexer(some[lines]) + 0.6 * (index + 0.5) / len(groups) - 0.3
+        axes[0].hlines(places, some[f"{metric}_low"], some[f"{metric}_high"], color=COLOURS[index])
+        axes[0].plot(some[metric], places, MARKERS[index], color=COLOURS[index], label=plain(label))
+        if has_paper:
+            axes[1].plot(some[f"paper_{metric}"], places, MARKERS[index], color=INK, markersize=5)
+    _name_data(axes[0], f"Ours: {table.our_data}", 40 if has_paper else 62)
+    if has_paper:
         _share_scale(axes, widths)
         _name_data(axes[1], f"The paper's: {table.study.paper_data}", 27)
     for ax in axes:
         ax.set_xlabel(table.label(metric))
         ax.grid()
-    axes[0].set_yticks(range(len(lines)), map(plain, lines))
-    axes[0].set_ylim(len(lines) - 0.5, -0.5)
-    if twins:
-        made.legend(loc="outside lower center", ncols=2)
+    axes[0].set_yticks(range(len(names)), map(plain, names))
+    axes[0].set_ylim(len(names) - 0.5, -0.5)
+    if len(groups) > 1:
+        made.legend(loc="outside lower center", ncols=len(groups))
     return made
 
 
 @styled()
 def kernel_maps(table: Table) -> Figure:
     """Table III as 3×3 maps: ours in both decodings, and the paper's. Each has its own scale of colour."""
-    rows, sizes = table.rows.set_index("system"), (3, 5, 7)
+    untuned, tuned = table.rows.iloc[-18:-9], table.rows.iloc[-9:]
     panels = {
-        f"Ours: {table.our_data}": ("segment_er", ""),
-        f"Ours, tuned: {table.our_data}": ("segment_er", TUNED),
-        f"The paper's: {table.study.paper_data}": ("paper_segment_er", ""),
+        f"Ours: {table.our_data}": (untuned["segment_er"], "Blues"),
+        f"Ours, tuned: {table.our_data}": (tuned["segment_er"], "Blues"),
+        f"The paper's: {table.study.paper_data}": (untuned["paper_segment_er"], "Greys"),
     }
     made, axes = figure(1, 3, height=3.2, sharey=True)
-    for ax, (title, (column, suffix)) in zip(axes, panels.items(), strict=True):
-        errors = np.array([[rows.loc[f"{t}×{f}{suffix}", column] for f in sizes] for t in sizes])
-        image = ax.imshow(errors, cmap="Greys" if "paper" in column else "Blues", aspect="auto")
+    for ax, (title, (column, colours)) in zip(axes, panels.items(), strict=True):
+        errors = column.to_numpy().reshape(3, 3)
+        image = ax.imshow(errors, cmap=colours, aspect="auto")
         for (t, f), error in np.ndenumerate(errors):
             ink = "white" if image.norm(error) > 0.55 else INK
             ax.text(f, t, f"{error:.2f}", color=ink, ha="center", va="center", fontsize=12)
-        ax.set(xticks=range(3), xticklabels=sizes, yticks=range(3), yticklabels=sizes)
+        ax.set(xticks=range(3), xticklabels="357", yticks=range(3), yticklabels="357")
         ax.set_xlabel("Kernel in frequency (bands)")
         _name_data(ax, title, 27)
     axes[0].set_ylabel("Kernel in time (frames)")
@@ -95,51 +89,6 @@ def validation_curves(histories: Mapping[str, Sequence[pd.DataFrame]], data: str
         ax.grid(axis="y")
     made.suptitle(f"Ours: {data}", fontsize=9.5, fontweight="bold")
     made.legend(handles=list(axes[0].lines), loc="outside lower center", ncols=len(histories))
-    return made
-
-
-@styled()
-def overlap_lines(table: Table) -> Figure:
-    """The ``overlap`` study: each head's segment and tagging F against the number of simultaneous events."""
-    rows = table.rows.join(table.rows["system"].str.extract(r"(?P<head>.*), (?P<events>\d+) at once"))
-    made, axes = figure(1, 2, height=3.4)
-    for ax, metric in zip(axes, ("segment_f", "tagging_f"), strict=True):
-        for index, (head, some) in enumerate(rows.groupby("head", sort=False)):
-            places = some["events"].astype(int) + 0.07 * (index - 1)
-            ax.vlines(
-                places, some[f"{metric}_low"], some[f"{metric}_high"], color=COLOURS[index], linewidth=1
-            )
-            ax.plot(places, some[metric], marker=MARKERS[index], color=COLOURS[index], label=head)
-        ax.set(
-            xlabel="Events at once", ylabel=table.label(metric), xticks=rows["events"].astype(int).unique()
-        )
-        ax.grid(axis="y")
-    made.suptitle(f"Ours: {table.our_data}", fontsize=9.5, fontweight="bold")
-    made.legend(handles=list(axes[0].lines), loc="outside lower center", ncols=3)
-    return made
-
-
-@styled()
-def gains(card: pd.DataFrame, *, tuned: bool = False) -> Figure:
-    """Each claim's gain in the scorecard, with its two 95% intervals. There is a panel for each data set."""
-    prefix = "tuned_" * tuned
-    groups = card.dropna(subset=f"{prefix}gain").groupby(["data", "metric"], sort=False)
-    sizes = groups.size().to_numpy()
-    made, axes = figure(len(sizes), height=2.1 + 0.32 * sizes.sum(), height_ratios=sizes, squeeze=False)
-    for ax, ((data, metric), some) in zip(axes[:, 0], groups, strict=True):
-        places = np.arange(len(some))
-        for index, (kind, over) in enumerate((("", "recordings"), ("seed_", "seeds"))):
-            ends = some[f"{prefix}{kind}low"], some[f"{prefix}{kind}high"]
-            label = f"95% interval over {over}"
-            ax.hlines(places + 0.2 * index - 0.1, *ends, color=COLOURS[index], linewidth=2.5, label=label)
-        ax.plot(some[f"{prefix}gain"], places, "o", color=INK, markersize=5)
-        ax.axvline(0, color=GREY, linewidth=1)
-        change = "Fall in segment ER" if metric == "segment_er" else "Rise in segment F"
-        ax.set(xlabel=f"{change}, on {TESTED_ON[data]}", ylim=(len(some) - 0.5, -0.5))
-        ax.set_yticks(places, some["claim"])
-        ax.locator_params(axis="x", nbins=6)
-        ax.grid(axis="y")
-    made.legend(handles=list(axes[0, 0].collections), loc="outside lower right", ncols=2)
     return made
 
 

@@ -1,7 +1,7 @@
 """The recordings that one job trains and is scored on."""
 
 from dataclasses import replace
-from itertools import compress
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -19,39 +19,24 @@ def load_fold(job: Job, fold: int | None) -> Dataset:
 def dataset_of(job: Job) -> Dataset:
     """A job's fold, with validation added to training for a refit, and any second fold held out too."""
     dataset = load_fold(job, job.fold)
+    train, validation, test = dataset.train, dataset.validation, dataset.test
     if job.variant.refit:
-        train = joined(dataset.train, dataset.validation)
-        dataset = replace(dataset, train=train, digest=f"{dataset.digest}+validation")
-    if job.second_fold is None:
-        return dataset
-    second = load_fold(job, job.second_fold).test
-    train = without(dataset.train, second)
-    # The recipe of a refit leaves nothing to choose, so validation only follows the fit.
+        train = _joined(train, validation)
+    if job.second_fold:
+        second = load_fold(job, job.second_fold).test
+        train = validation = _joined(train, without=second.filenames)  # a refit's validation chooses nothing
+        test = _joined(test, second)
     return replace(
-        dataset,
-        train=train,
-        validation=train,
-        test=joined(dataset.test, second),
-        digest=f"{dataset.digest}-fold{job.second_fold}",
+        dataset, train=train, validation=validation, test=test, digest=dataset.digest + job.resplit
     )
 
 
-def joined(first: Split, second: Split) -> Split:
-    return Split(
-        first.filenames + second.filenames,
-        [*first.features, *second.features],
-        np.concatenate([first.durations, second.durations]),
-        pd.concat([first.labels, second.labels], ignore_index=True),
-        np.concatenate([first.strong, second.strong]),
+def _joined(*splits: Split, without: tuple[str, ...] = ()) -> Split:
+    recordings = (zip(one.filenames, one.features, one.durations, one.strong, strict=True) for one in splits)
+    names, features, durations, strong = zip(
+        *(r for r in chain(*recordings) if r[0] not in without), strict=True
     )
-
-
-def without(split: Split, other: Split) -> Split:
-    kept = ~np.isin(split.filenames, other.filenames)
+    labels = pd.concat([split.labels for split in splits], ignore_index=True)
     return Split(
-        tuple(compress(split.filenames, kept)),
-        list(compress(split.features, kept)),
-        split.durations[kept],
-        split.labels[~split.labels["filename"].isin(other.filenames)],
-        split.strong[kept],
+        names, features, np.array(durations), labels[labels["filename"].isin(names)], np.array(strong)
     )

@@ -1,32 +1,19 @@
-"""Finding the runs that exist, and making the others on local cores, GPUs or a Dask cluster."""
+"""Making runs on local cores, GPUs or a Dask cluster."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
 from pathlib import Path
 
 import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 
+from rescaps_lib.studies.finding import KEPT, place_for
 from rescaps_lib.studies.grid import Job
 from rescaps_lib.support.errors import InputError
-from rescaps_lib.support.files import STORED, replacing
+from rescaps_lib.support.files import replacing
 from rescaps_lib.support.hardware import nvidia_cards
 from rescaps_lib.support.progress import inform
-
-SHIPPED = STORED / "runs"
-KEPT = ("record.json", "history.csv", "counts.npz")  # all that a table needs; the last marks a job as done
-
-
-def find(job: Job, runs: Path, *, fresh: bool = False) -> Path | None:
-    """A finished job's folder: the user's own, or else, unless ``fresh``, the one in the package."""
-    places = [runs.expanduser()] if fresh else [runs.expanduser(), SHIPPED]
-    return next((place / job.folder for place in places if (place / job.folder / KEPT[-1]).exists()), None)
-
-
-def count_own(folders: Iterable[Path]) -> int:
-    """How many of some runs are the user's, and not the package's."""
-    return sum(not folder.is_relative_to(SHIPPED) for folder in folders)
 
 
 def run_jobs(
@@ -42,13 +29,13 @@ def run_jobs(
 def _work(job: Job, runs: Path, *, progress: bool = False) -> Job:
     from rescaps_lib.studies.worker import run_job
 
-    run_job(job, runs / job.folder, progress=progress)
+    run_job(job, place_for(job, runs), progress=progress)
     return job
 
 
 def _work_and_send(job: Job, runs: Path) -> tuple[Job, dict[str, bytes]]:
     """A cluster's workers may have their own disks."""
-    return _work(job, runs), {name: (runs / job.folder / name).read_bytes() for name in KEPT}
+    return _work(job, runs), {name: (place_for(job, runs) / name).read_bytes() for name in KEPT}
 
 
 def _here(jobs: Sequence[Job], runs: Path, workers: int | None) -> Iterator[Job]:
@@ -96,7 +83,8 @@ def _on_cluster(jobs: Sequence[Job], runs: Path, scheduler: str) -> Iterator[Job
         futures = [client.submit(_work_and_send, job, runs.resolve(), pure=False) for job in jobs]
         for future in distributed.as_completed(futures):
             job, files = future.result()
+            folder = place_for(job, runs)
             for name, content in files.items():
-                with replacing(runs / job.folder / name) as scratch:
+                with replacing(folder / name) as scratch:
                     scratch.write_bytes(content)
             yield job

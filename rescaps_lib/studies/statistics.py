@@ -1,20 +1,21 @@
 """From stored counts to a figure, its spread over seeds, and its interval over recordings."""
 
-from dataclasses import dataclass
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy import stats
 
-from rescaps_lib.studies.grid import Job, Row, Study
-from rescaps_lib.studies.running import find
 from rescaps_lib.studies.views import unpack
 from rescaps_lib.support.errors import InputError
+from rescaps_lib.support.files import STORED
 
-RESAMPLES = 2000
 # Each metric's place in a view (tags or segments), and its measure of ``Counts``.
 METRICS = {
     "tagging_f": (0, "f"),
@@ -40,7 +41,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Difference:
-    """One row's mean less another's, with a 95% interval over recordings and another over seeds."""
+    """One row's mean minus another's, with an interval over recordings and another over seeds."""
 
     mean: float
     low: float
@@ -49,9 +50,14 @@ class Difference:
     seed_high: float
 
     @property
+    def span(self) -> tuple[float, float]:
+        """The values that either interval allows."""
+        return float(np.fmin(self.low, self.seed_low)), float(np.fmax(self.high, self.seed_high))
+
+    @property
     def sign(self) -> int:
         """1 or −1 if both intervals lie on that side of 0, and otherwise 0."""
-        return int(self.low > 0 and self.seed_low > 0) - int(self.high < 0 and self.seed_high < 0)
+        return int(self.span[0] > 0) - int(self.span[1] < 0)
 
     def __str__(self) -> str:
         return f"{self.mean:+.3f} ({'clear' if self.sign else 'within noise'})"
@@ -63,110 +69,73 @@ class Outcome:
 
     counts: NDArray[Any]
     folders: frozenset[Path]
+    shares: NDArray[np.float64] | None = None  # from ``source_shares``; without it, recordings are resampled
+    figures: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)  # other metrics, by seed
 
     def by_seed(self, metric: str) -> NDArray[np.float64]:
         """A metric for each seed, over all the recordings together."""
+        if metric in self.figures:
+            return self.figures[metric]
         level, measure = METRICS[metric]
         return getattr(unpack(self.counts[:, level]), measure)
 
-    def resampled(self, metric: str) -> NDArray[np.float64]:
+    def resampled(self, metric: str, draws: int = 2000) -> NDArray[np.float64]:
         """The mean over seeds for each resampling of the recordings. All rows share the resamplings."""
+        if metric in self.figures:
+            return np.full(draws, np.nan)
         level, measure = METRICS[metric]
-        return getattr(unpack(self._resampled_totals[:, level, :, None]), measure).mean(axis=0)
+        totals = _times_drawn(self._units.shape[2], draws) @ self._units[:, level]
+        return getattr(unpack(totals[:, :, None]), measure).mean(axis=0)
 
     def estimate(self, metric: str) -> Estimate:
         values = self.by_seed(metric)
-        return Estimate(float(values.mean()), float(values.std(ddof=1)), *_middle(self.resampled(metric)))
+        low, high = _middle(self.resampled(metric), 0.95)
+        return Estimate(float(values.mean()), float(values.std(ddof=1)), low, high)
 
-    def minus(self, other: "Outcome", metric: str) -> Difference:
+    def minus(self, other: "Outcome", metric: str, confidence: float = 0.95) -> Difference:
         """The difference, paired by recording. Two views of the same runs are paired by seed as well."""
-        _check_alike([self.counts[0], other.counts[0]])
+        check_alike([self.counts[0], other.counts[0]])
         ours, theirs = self.by_seed(metric), other.by_seed(metric)
-        mean = float(ours.mean() - theirs.mean())
-        margin = seed_margin(ours - theirs) if self.folders == other.folders else seed_margin(ours, theirs)
-        low, high = _middle(self.resampled(metric) - other.resampled(metric))
-        return Difference(mean, low, high, mean - margin, mean + margin)
+        draws = 2000 if confidence <= 0.95 else 20_000  # enough to reach the interval's ends
+        over_recordings = _middle(self.resampled(metric, draws) - other.resampled(metric, draws), confidence)
+        over_seeds = _t_interval(ours, theirs, confidence, paired=bool(self.folders & other.folders))
+        return Difference(float(ours.mean() - theirs.mean()), *over_recordings, *over_seeds)
 
     def of_class(self, index: int) -> "Outcome":
         """One class alone, in which nothing can be a substitution."""
         n_classes = self.counts.shape[-1] // 3
         columns = [index, n_classes + index, 2 * n_classes + index, -1]
-        return Outcome(self.counts[..., columns] * [1, 1, 1, 0], self.folders)
+        shares = None if self.shares is None else self.shares[:, columns]
+        return replace(self, counts=self.counts[..., columns] * [1, 1, 1, 0], shares=shares, figures={})
 
     @cached_property
-    def _resampled_totals(self) -> NDArray[Any]:
-        return _times_drawn(self.counts.shape[2]) @ self.counts
-
-
-def seed_margin(*samples: NDArray[np.float64]) -> float:
-    """Half of Student's 95% interval, for the mean of one sample or the difference of two samples' means."""
-    freedom = sum(len(sample) - 1 for sample in samples)
-    variance = sum(len(sample) * sample.var() for sample in samples) / freedom
-    error = np.sqrt(sum(variance / len(sample) for sample in samples))
-    return float(stdtrit(freedom, 0.975) * error)
-
-
-def _middle(resampled: NDArray[np.float64]) -> list[float]:
-    defined = resampled[~np.isnan(resampled)]  # a draw that lacks a class has no error rate for it
-    return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) else [np.nan, np.nan]
+    def _units(self) -> NDArray[Any]:
+        """The counts of what is resampled: of each source, or else of each recording."""
+        if self.shares is None:
+            return self.counts
+        return np.einsum("slrc,rcu->sluc", self.counts, self.shares[: self.counts.shape[2]], optimize=True)
 
 
 @cache
-def _times_drawn(recordings: int) -> NDArray[np.float64]:
-    equal = np.full(recordings, 1 / recordings)
-    return np.random.default_rng(0).multinomial(recordings, equal, RESAMPLES).astype(np.float64)
+def source_shares(data: str, scenes: str = "test") -> NDArray[np.float64] | None:
+    """For scenes that reuse recordings, each one's share of each count: ``(scenes, packed counts, sources)``.
+
+    A class's counts in a scene go to that class's source. Those of a class that is not in the scene, and the
+    substitutions, are shared among all of its sources.
+    """
+    if not (path := STORED / f"{data}_sources.csv").exists():
+        return None
+    events = pd.read_csv(path).query("scenes == @scenes")
+    places = events["scene"], events["class"], events["source"].factorize()[0]
+    heard = np.zeros([place.max() + 1 for place in places])
+    heard[places] = 1
+    anywhere = heard.sum(axis=1, keepdims=True)
+    by_class = np.where(heard.any(axis=2, keepdims=True), heard, anywhere)
+    shares = np.concatenate([by_class, by_class, by_class, anywhere], axis=1)
+    return shares / shares.sum(axis=2, keepdims=True)
 
 
-def finished(job: Job, runs: Path) -> Path:
-    """The folder of a job that must have been run."""
-    if folder := find(job, runs):
-        return folder
-    raise InputError(
-        f"The run {job.folder} is missing. Make it with `rescaps reproduce`, with the same options."
-    )
-
-
-def folders_of(study: Study, row: Row, budget: str, runs: Path) -> list[list[list[Path]]]:
-    """A row's finished runs, by variant, seed and fold."""
-    return [
-        [[finished(job, runs) for job in folds] for folds in study.jobs_of(variant, budget)]
-        for variant in row.variants
-    ]
-
-
-def outcome(study: Study, row: Row, budget: str, runs: Path) -> Outcome:
-    """Pool a row's folds. Its variants are added up, or the best of them is taken for each seed."""
-
-    def pooled(folds: list[Path]) -> NDArray[np.int64]:
-        return np.concatenate([read_view(folder, row.view) for folder in folds], axis=1)
-
-    variants = folders_of(study, row, budget, runs)
-    each = [folds for seeds in variants for folds in seeds]
-    _check_alike(arrays := list(map(pooled, each)))
-    counts = np.reshape(arrays, (len(variants), study.seeds, *arrays[0].shape))
-    folders = frozenset().union(*each)
-    if not row.best:
-        return Outcome(counts.sum(axis=0), folders)
-    winners = unpack(counts[:, :, 1]).error_rate.argmin(axis=0)
-    return Outcome(counts[winners, np.arange(study.seeds)], folders)
-
-
-def inner_outcome(study: Study, row: Row, budget: str, runs: Path, fold: int) -> Outcome:
-    """Cross-validation within one fold's training recordings. Its test recordings play no part."""
-    (variant,) = row.variants
-    seeds = [
-        {  # each run that held this fold out, and the other fold that it held out
-            finished(job, runs): job.second_fold if job.fold == fold else job.fold
-            for job in jobs
-            if fold in (job.fold, job.second_fold)
-        }
-        for jobs in study.jobs_of(variant, budget)
-    ]
-    views = [[read_view(folder, f"fold {other}") for folder, other in seed.items()] for seed in seeds]
-    return Outcome(np.array([np.concatenate(each, axis=1) for each in views]), frozenset().union(*seeds))
-
-
-def _check_alike(counts: list[NDArray[np.int64]]) -> None:
+def check_alike(counts: list[NDArray[Any]]) -> None:
     if len({array.shape for array in counts}) > 1:
         raise InputError(
             "These runs were not all tested on the same recordings: the data set changed between them. "
@@ -174,13 +143,18 @@ def _check_alike(counts: list[NDArray[np.int64]]) -> None:
         )
 
 
-def read_view(folder: Path, view: str) -> NDArray[np.int64]:
-    """One view of a run, as ``(tags or segments, recordings, packed counts)``."""
-    with np.load(folder / "counts.npz") as stored:
-        return stored[view].astype(np.int64)
+def _t_interval(ours: NDArray[Any], theirs: NDArray[Any], confidence: float, *, paired: bool) -> list[float]:
+    with warnings.catch_warnings(action="ignore"):  # a system that learns nothing is the same for every seed
+        ends = (stats.ttest_rel if paired else stats.ttest_ind)(ours, theirs).confidence_interval(confidence)
+    return np.where(np.isnan(ends), [-np.inf, np.inf], ends).tolist()
 
 
-def read_figure(folder: Path, name: str) -> float:
-    """A figure of a run that counts cannot give."""
-    with np.load(folder / "counts.npz") as stored:
-        return float(stored[name])
+def _middle(resampled: NDArray[np.float64], confidence: float) -> list[float]:
+    defined = resampled[~np.isnan(resampled)]  # a draw that lacks a class has no error rate for it
+    tails = [(1 - confidence) / 2, (1 + confidence) / 2]
+    return np.quantile(defined, tails).tolist() if len(defined) else [np.nan, np.nan]
+
+
+@cache
+def _times_drawn(units: int, draws: int) -> NDArray[np.float64]:
+    return np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), draws).astype(np.float64)

@@ -20,7 +20,7 @@ class TextTable:
 
     title: str
     caption: str
-    blocks: Mapping[str, pd.DataFrame]  # by heading; each holds text, and is indexed by its rows' names
+    blocks: Mapping[str, Mapping[str, pd.Series]]  # by heading, then by column; see ``written``
 
     def __str__(self) -> str:
         console = Console(file=io.StringIO(), width=WIDTH, markup=False, emoji=False, force_jupyter=False)
@@ -47,7 +47,10 @@ class TextTable:
         return f'<div class="rescaps-sheet">{"".join(parts)}</div>'
 
     def _filled(self) -> dict[str, pd.DataFrame]:
-        blocks = {heading: block.dropna(how="all") for heading, block in self.blocks.items()}
+        blocks = {
+            heading: pd.DataFrame(block).dropna(how="all").dropna(how="all", axis="columns")
+            for heading, block in self.blocks.items()
+        }
         return {heading: block.astype(object).fillna("") for heading, block in blocks.items() if len(block)}
 
 
@@ -56,11 +59,3 @@ def written(rows: pd.DataFrame, form: str, *columns: str) -> pd.Series:
     known = rows.reindex(columns=columns).dropna()
     texts = [form.format(*values) for values in known.itertuples(index=False)]
     return pd.Series(texts, known.index, dtype=object).reindex(rows.index)
-
-
-def differences(rows: pd.DataFrame, mean: str, prefix: str) -> pd.DataFrame:
-    """A block of differences, whose intervals are in the columns that start with ``prefix``."""
-    block = {"mean": written(rows, "{:+.3f}", mean)}
-    for over, start in (("over recordings", prefix), ("over seeds", f"{prefix}seed_")):
-        block[over] = written(rows, "[{:+.3f}, {:+.3f}]", f"{start}low", f"{start}high")
-    return pd.DataFrame(block)

@@ -5,7 +5,7 @@ counts, so they need neither data nor Keras.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,38 +20,30 @@ from rescaps_lib.metrics.counts import Counts, segment_counts, tag_counts
 from rescaps_lib.metrics.tuning import best_decoding, best_tagging
 from rescaps_lib.support.files import replacing
 
+View = NDArray[np.integer]  # (tags or segments, recordings, 3 × classes + 1): see ``pack``
 TABLE_4_THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
-
-
-@dataclass(frozen=True)
-class View:
-    """Some recordings' counts, and the τ₂ that gave them."""
-
-    tags: Counts
-    segments: Counts
-    threshold: float
-
-    @property
-    def packed(self) -> NDArray[np.integer]:
-        """``(tags or segments, recordings, 3 × classes + 1)``, which can be stacked, pooled and resampled."""
-        return np.stack([pack(self.tags), pack(self.segments)])
 
 
 def view(scores: Scores, split: Split, tag_thresholds: Sequence[float], decoding: Decoding) -> View:
     """The counts of some scores at one τ₁ and one decoding."""
     true = to_tags(split.labels, scores.filenames, scores.classes)
     tags = tag_counts(tag(scores.clips, tag_thresholds), true)
-    return View(tags, segment_counts(scores, split.labels, decoding), decoding.threshold)
+    return np.stack([pack(tags), pack(segment_counts(scores, split.labels, decoding))])
 
 
 def standard_views(
     validation: Scores, test: Scores, dataset: Dataset, tag_thresholds: Sequence[float], decoding: Decoding
-) -> dict[str, View]:
+) -> dict[str, Any]:
     """The test split as the recipe decodes it, as validation would, and as systems that learn nothing do."""
-    tuned_tags = best_tagging(validation, dataset.validation)
+    tuned_tags, tuned = (
+        best_tagging(validation, dataset.validation),
+        best_decoding(validation, dataset.validation),
+    )
     found = {
         "recipe": view(test, dataset.test, tag_thresholds, decoding),
-        "tuned": view(test, dataset.test, tuned_tags, best_decoding(validation, dataset.validation)),
+        "tuned": view(test, dataset.test, tuned_tags, tuned),
+        "recipe: τ₂": decoding.threshold,
+        "tuned: τ₂": tuned.threshold,
     }
     for tau in TABLE_4_THRESHOLDS:
         found[f"τ₂ {tau}"] = view(test, dataset.test, tuned_tags, replace(decoding, threshold=tau))
@@ -68,7 +60,7 @@ def standard_views(
 
 
 def pack(counts: Counts) -> NDArray[np.integer]:
-    """One ``(..., recordings, 3 × classes + 1)`` array."""
+    """One array, which can be stacked, pooled and resampled."""
     return np.concatenate(
         [counts.hits, counts.false_alarms, counts.misses, counts.substitutions[..., None]], -1
     )
@@ -80,8 +72,14 @@ def unpack(packed: NDArray[np.integer]) -> Counts:
     return Counts(hits, false_alarms, misses, packed[..., -1])
 
 
-def save(path: Path, counts: Mapping[str, NDArray[Any]], figures: Mapping[str, float]) -> None:
-    """Write each view's packed counts, and a number for each figure that counts cannot give."""
-    small = {name: np.asfortranarray(one, np.min_scalar_type(one.max())) for name, one in counts.items()}
+def save(path: Path, found: Mapping[str, Any]) -> None:
+    """Write a run's views, and the numbers that counts cannot give."""
     with replacing(path) as scratch:
-        np.savez_compressed(scratch, **small, **figures)  # type: ignore[arg-type]
+        np.savez_compressed(scratch, **found)
+
+
+def read(folder: Path, name: str) -> Any:
+    """One of a run's views or numbers, or ``None`` if it has no such thing."""
+    with np.load(folder / "counts.npz") as stored:
+        found = stored.get(name)
+    return None if found is None else found.astype(np.int64) if found.ndim else float(found)

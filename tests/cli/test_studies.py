@@ -5,8 +5,9 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from rescaps_lib import InputError
+from rescaps_lib import InputError, studies
 from rescaps_lib.cli import app
+from rescaps_lib.studies.finding import OUTDATED, SHIPPED
 
 
 @pytest.fixture
@@ -67,3 +68,14 @@ assert not {"keras", "tensorflow", "jax"} & sys.modules.keys()
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "With CRAM" in done.stdout
+
+
+def test_reproducing_all_asks_once_for_each_run_that_is_owed(rescaps, monkeypatch):
+    asked = []
+    monkeypatch.setattr(studies, "run_jobs", lambda jobs, *_, **__: asked.extend(job.folder for job in jobs))
+    monkeypatch.setattr("rescaps_lib.cli.studies.results", lambda study, *_: print(study))
+    assert rescaps("reproduce", "all") == "scorecard\n"
+    outdated, sound = (
+        {one.relative_to(root).as_posix() for one in root.glob("*/*/*")} for root in (OUTDATED, SHIPPED)
+    )
+    assert sorted(asked) == sorted(outdated - sound)

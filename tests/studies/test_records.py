@@ -1,61 +1,51 @@
 """The records that ship in the package: that they are whole, and that they are what the studies declare."""
 
 import json
-from dataclasses import asdict
 
 import numpy as np
 import pytest
 
-from rescaps_lib.features import FRONT_ENDS
-from rescaps_lib.recipes import Recipe
+from rescaps_lib.models import MODELS, full_options
 from rescaps_lib.records import Run
 from rescaps_lib.studies import STUDIES, results, runs_of
-from rescaps_lib.studies.running import KEPT, SHIPPED
-from rescaps_lib.studies.statistics import METRICS, read_view
-from rescaps_lib.studies.views import unpack
+from rescaps_lib.studies.finding import DEFAULT_OPTIONS, KEPT, OUTDATED, SHIPPED, runs_for
+from rescaps_lib.studies.statistics import METRICS
+from rescaps_lib.studies.views import read, unpack
 
-FOLDERS = sorted(SHIPPED.glob("*/*/*"))
-
-
-def as_json(value):
-    return json.loads(json.dumps(value))
+FOLDERS = sorted([*SHIPPED.glob("*/*/*"), *OUTDATED.glob("*/*/*")])
 
 
 def test_every_runs_counts_give_the_figures_that_sed_eval_gave():
     assert len(FOLDERS) > 100
     for folder in FOLDERS:
         assert all((folder / name).is_file() for name in KEPT), folder
-        record, view = Run.load(folder).record, read_view(folder, "recipe")
+        record, view = Run.load(folder).record, read(folder, "recipe")
         assert record["scored_on"] == "test"
         for metric, (level, measure) in METRICS.items():
             counted = getattr(unpack(view[level]), measure)
             assert counted == pytest.approx(record["metrics"][metric], abs=1e-12), (folder, metric)
 
 
-@pytest.mark.parametrize("study", STUDIES)
-def test_every_job_has_a_record_with_its_settings(study):
-    for job in STUDIES[study].jobs("paper"):
-        record, variant = Run.load(SHIPPED / job.folder).record, job.variant
-        # A record from before a field was added to recipes means that field's default.
-        settings = as_json(asdict(Recipe())) | record["settings"]
-        declared = asdict(job.recipe) | {
-            "front_end": asdict(FRONT_ENDS[job.recipe.front_end]),
-            "model": variant.model,
-            "data": job.data,
-            "fold": job.fold,
-            "precision": variant.precision,
-            "labels": variant.labels or ("strong" if job.data == "tut2017" else "weak"),
-            "start_from": None,
-        }
-        assert {name: settings[name] for name in declared} == as_json(declared), job.folder
-        assert {name: settings["options"][name] for name in variant.options} == as_json(variant.options)
-        assert record["seed"] == job.seed
+def test_every_study_has_its_records_and_no_outdated_one_is_left_over(tmp_path):
+    used = {folder for study in STUDIES.values() for folder in runs_for(study, "paper", tmp_path).values()}
+    assert set(OUTDATED.glob("*/*/*")) - used == set(), "These have been made again: delete them."
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_stored_default_options_are_the_models(model):
+    options = json.loads(json.dumps(full_options(model, 0)))
+    assert DEFAULT_OPTIONS[model] | {"bands": 0} == options, "Update stored/model_options.json."
+
+
+@pytest.mark.parametrize("study", ["precision", "beyond-esc10"])
+def test_these_studies_rest_on_sound_runs(study):
+    assert not results(study).warning
 
 
 def test_runs_that_are_compared_were_tested_on_the_same_reference():
     sizes = {}
     for folder in FOLDERS:
-        settings, counts = Run.load(folder).record["settings"], unpack(read_view(folder, "recipe"))
+        settings, counts = Run.load(folder).record["settings"], unpack(read(folder, "recipe"))
         size = counts.hits + counts.misses
         folds = folder.name.partition("-fold")[2]
         np.testing.assert_array_equal(size, sizes.setdefault((settings["data"], folds), size))
@@ -76,9 +66,9 @@ def test_a_row_is_the_mean_of_its_runs_records():
 
 
 def test_choosing_on_the_test_fold_can_only_lower_its_error_rate():
-    for folder in SHIPPED.glob("tut2017/capsnet*/*"):
+    for folder in (one for one in FOLDERS if one.parent.name.startswith("capsnet")):
         fair, epoch, threshold, both = (
-            unpack(read_view(folder, view)[1]).error_rate
+            unpack(read(folder, view)[1]).error_rate
             for view in ("recipe", "test epoch", "test threshold", "test both")
         )
         assert both <= min(epoch, threshold) and max(epoch, threshold) <= fair, folder

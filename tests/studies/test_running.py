@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from rescaps_lib import studies
-from rescaps_lib.studies import running
+from rescaps_lib.studies import finding, running
 from rescaps_lib.studies.grid import Row, Study, Variant
 from rescaps_lib.support.errors import InputError
 from tests.datasets.published.test_published import DESED, names, put, record
@@ -86,9 +86,9 @@ def test_the_packages_records_count_as_done_unless_fresh(tmp_path, monkeypatch):
 def test_runs_under_the_home_folder_are_found(first_run, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     job = STUDY.jobs("paper")[0]
-    assert running.find(job, Path("~/runs")) is None
+    assert finding.find(job, Path("~/runs")) is None
     folder = shutil.copytree(first_run, tmp_path / "runs" / job.folder)
-    assert running.find(job, Path("~/runs")) == folder
+    assert finding.find(job, Path("~/runs")) == folder
 
 
 @pytest.mark.parametrize(("workers", "shares"), [(None, ["3", "5"]), (3, ["3", "3", "5"])])
@@ -112,9 +112,9 @@ def test_gpus_are_listed_by_the_driver(status, said, cards, monkeypatch):
     monkeypatch.setattr(
         subprocess, "run", lambda query, **_: subprocess.CompletedProcess(query, status, said)
     )
-    assert running._cards() == cards
+    assert running.nvidia_cards() == cards
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
-    assert running._cards() == []
+    assert running.nvidia_cards() == []
 
 
 @pytest.mark.parametrize("data", ["desed", "dcase2017-task4"])

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rescaps_lib.studies import STUDIES
+from rescaps_lib.datasets.mixing import mixer
+from rescaps_lib.datasets.published import esc10
+from rescaps_lib.studies import results
 from rescaps_lib.studies.grid import Row
-from rescaps_lib.studies.statistics import Outcome, outcome
+from rescaps_lib.studies.statistics import Outcome, source_shares
 from rescaps_lib.support.errors import InputError
 
 RECORDINGS = 60
@@ -84,13 +86,45 @@ def test_runs_on_different_recordings_are_not_compared():
         found.minus(replace(found, counts=found.counts[:, :, 1:]), "segment_f")
 
 
-def test_several_variants_are_pooled_or_the_best_is_taken(tmp_path):
-    study = STUDIES["parallel-table-3"]
-    variants = tuple(row.variants[0] for row in study.rows[1:4])
+def test_several_variants_are_pooled_or_the_best_is_taken():
+    records = results("parallel-table-3").source
+    variants = tuple(row.variants[0] for row in records.study.rows[1:4])
 
     def errors(*some, best=False):
-        return outcome(study, Row("", some, best=best), "paper", tmp_path).by_seed("segment_er")
+        return records.outcome(Row("", some, best=best)).by_seed("segment_er")
 
     each = np.array([errors(variant) for variant in variants])
     assert errors(*variants) == pytest.approx(each.mean(axis=0))  # they share ER's denominator
     assert errors(*variants, best=True) == pytest.approx(each.min(axis=0))
+
+
+def test_systems_that_never_vary_and_single_seeds_give_no_false_certainty():
+    one = made_up("a", seeds=1)
+    assert one.minus(made_up("b", seeds=1, skill=2), "segment_f").sign == 0
+    assert made_up("a").minus(made_up("a"), "segment_f").sign == 0
+
+
+def test_copies_of_one_source_count_as_one_recording():
+    found = made_up("a")
+    shares = np.eye(RECORDINGS).repeat(4, axis=0)[:, None].repeat(7, axis=1)
+    copies = replace(found, counts=found.counts.repeat(4, axis=2))
+    alone, naive, by_source = (
+        one.estimate("segment_f") for one in (found, copies, replace(copies, shares=shares))
+    )
+    assert (by_source.low, by_source.high) == pytest.approx((alone.low, alone.high))
+    assert naive.high - naive.low == pytest.approx((alone.high - alone.low) / 2, rel=0.1)
+
+
+@pytest.mark.parametrize("count", [None, 1, 2, 3, 4])
+def test_esc10s_stored_sources_are_those_of_its_scenes(count, real_data, monkeypatch):
+    monkeypatch.setenv("RESCAPS_DATA", str(real_data("esc10").parent))
+    sources, shares = esc10.sources(), source_shares("esc10", f"{count} at once" if count else "test")
+    assert np.allclose(shares.sum(axis=2), 1) and (count or shares.shape == (400, 31, 57))
+    seen = {}
+    for number, of_scene in enumerate(shares):
+        scene = mixer.overlap_scene(sources, count, number) if count else mixer.scene(sources, "test", number)
+        labels = [part.label for part in scene.placements]
+        for part in (part for part in scene.placements if labels.count(part.label) == 1):
+            (source,) = of_scene[sources.classes.index(part.label)].nonzero()[0]
+            assert seen.setdefault(id(part.sound), source) == source
+    assert len(set(seen.values())) == shares.shape[2]

@@ -1,14 +1,11 @@
 import io
-import shutil
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
-from rescaps_lib.studies import STUDIES, figures, results, runs_of, scorecard
-from rescaps_lib.studies.papers import claims
-from rescaps_lib.studies.running import SHIPPED
+from rescaps_lib.studies import STUDIES, figures, results, runs_of
 from rescaps_lib.support.errors import InputError
 
 shipped = cache(results)
@@ -25,34 +22,20 @@ def test_a_table_fits_a_terminal_and_names_its_data(study):
             if row[metric] is not None:
                 assert f"{row[metric]:.3f} ± {row[f'{metric}_sd']:.3f}" in text
                 assert f"{row[metric]:.3f}" in html
-    assert ("the paper's" in text) == (f"The paper's: {table.study.paper_data}." in table.caption)
+    assert table.caption.count("Outdated") == any(row["outdated_runs"] for row in table.records())
+    assert ("the paper's\n" in text) == (f"The paper's: {table.study.paper_data}." in table.caption)
     if table.study.data == "esc10":
         assert "stand-in for YouTube audio" in table.caption
-        assert ("80 source recordings" in table.caption) == ("95% interval" in text)
+        assert ("57 recordings" in table.caption) == ("95% interval" in text)
 
 
 def test_names_stay_text():
     table = shipped("precision")
-    table = replace(table, rows=table.rows.assign(system=["<b>[red]:dog:", "$\\x$"]))
+    names = ["<b>[red]:dog:", "$\\x$"]
+    table = replace(table, rows=table.rows.assign(system=names, name=names, series=names))
     assert "<b>[red]:dog:" in str(table)
     assert "&lt;b&gt;[red]:dog:" in table._repr_html_()
     figures.intervals(table).savefig(io.BytesIO())
-
-
-def test_own_runs_come_first_and_are_counted(tmp_path):
-    assert "Runs: 6 from the package, 0 of your own." in shipped("rescaps-table-5").caption
-    for seed in range(2):  # GCRNN's records, passed off as new runs of GCCaps with CRAM
-        name = f"paper-seed{seed}"
-        shutil.copytree(SHIPPED / "esc10/gcrnn" / name, tmp_path / "esc10/gccaps-cram" / name)
-    table = results("rescaps-table-5", runs=tmp_path)
-    rows = table.rows.set_index("system")
-    assert "Runs: 4 from the package, 2 of your own." in table.caption
-    assert rows.loc[["Without CRAM", "With CRAM"], "own_runs"].tolist() == [0, 2]
-    mixed = [*runs_of("rescaps-table-7", "GCRNN")[:2], runs_of("rescaps-table-5", "With CRAM")[2]]
-    expected = np.mean([run.record["metrics"]["segment_f"] for (run,) in mixed])
-    assert rows.loc["With CRAM", "segment_f"] == pytest.approx(expected)
-    text = str(claims.text_table(scorecard(runs=tmp_path)))
-    assert "2 of 6" in text and "Every run is the package's" not in text
 
 
 def test_only_some_rows():
@@ -79,7 +62,7 @@ def test_dots_and_intervals_are_the_tables():
     assert dots[:, 1].round().tolist() == [0, 1, 1]
     ends = np.concatenate([bars.get_segments() for bars in ours.collections])[..., 0]
     assert ends == pytest.approx(table.rows[["segment_er_low", "segment_er_high"]].to_numpy())
-    assert papers.lines[0].get_xydata().tolist() == [[0.9358, 0], [0.7914, 1]]
+    assert papers.lines[0].get_xydata().round(4).tolist() == [[0.9358, -0.15], [0.7914, 0.85]]
     assert np.ptp(ours.get_xlim()) / 3 == pytest.approx(np.ptp(papers.get_xlim()) / 2)  # as their widths
     assert "development" in ours.get_title("left") and "The paper's" in papers.get_title("left")
 
@@ -91,15 +74,15 @@ def test_kernel_maps_have_time_down_and_frequency_across():
     assert (ours[2, 0], tuned[0, 1], papers[2, 0]) == (errors["7×3"], errors["3×5, tuned"], 0.5712)
 
 
-def test_curves_overlap_lines_and_gains_show_the_records():
+def test_curves_show_the_records():
     histories = [run.history for (run,) in runs_of("rescaps-figure-6", "GCNN")]
     loss = figures.validation_curves({"GCNN": histories}, "esc10").axes[1].lines[0].get_ydata()
     assert loss == pytest.approx(np.mean([history["validation_loss"] for history in histories], axis=0))
 
-    overlap = shipped("overlap")
-    lines = {line.get_label(): line.get_ydata() for line in figures.overlap_lines(overlap).axes[0].lines}
-    assert lines["1 iteration"][2] == overlap.only("1 iteration, 3 at once").rows["segment_f"].item()
 
-    card = scorecard()
-    on_tut = figures.gains(card, tuned=True).axes[1].lines[0].get_xdata()
-    assert on_tut == pytest.approx(card.query("data == 'tut2017'")["tuned_gain"])
+def test_a_row_with_only_the_papers_figure_has_none_of_ours():
+    table = shipped("parallel-table-2")
+    (row,) = table.only("Vesperini et al.").records()
+    assert (row["paper_segment_er"], row["segment_er"], row["runs"]) == (0.58, None, 0)
+    with pytest.raises(InputError, match="no system called"):
+        table.outcome("Vesperini et al.")

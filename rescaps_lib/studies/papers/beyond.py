@@ -1,4 +1,4 @@
-"""From each paper's recipe to ours, one step at a time. Each rung is compared with the one above it."""
+"""From each paper's recipe to ours, one step at a time. Each step is compared with the one above it."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -6,8 +6,8 @@ from itertools import pairwise
 from rescaps_lib.decoding import Decoding
 from rescaps_lib.recipes import Augmentation
 from rescaps_lib.studies.grid import TUT_FOLDS, Row, Study, Variant
-from rescaps_lib.studies.papers.parallel_tables import ALWAYS_CAR, CRNN, LATE
-from rescaps_lib.studies.papers.rescaps_tables import RESCAPSNET, TRIVIAL
+from rescaps_lib.studies.papers.parallel_tables import TABLE_2, always_car
+from rescaps_lib.studies.papers.rescaps_tables import LATER_SEEDS, trivial
 
 
 def ladder(*rows: Row) -> tuple[Row, ...]:
@@ -31,21 +31,21 @@ ESC10 = Study(
     "esc10",
     3,
     (
-        *TRIVIAL,
+        *trivial(DENSE),
         *ladder(
-            Row("ResCapsnet", (RESCAPSNET,)),
-            Row("+ tuned decoding", (RESCAPSNET,), "tuned"),
-            Row("+ a cheap trunk", (CHEAP,)),
+            Row("ResCapsnet", (LATER_SEEDS,)),
+            Row("+ tuned decoding", (LATER_SEEDS,), "tuned"),
+            Row("+ cheaper convolutions", (CHEAP,)),
             Row("+ linear pooling", (LINEAR,)),
             Row("+ augmentation and cosine (compact-caps)", (CAPSULES,)),
             Row("− capsules (compact)", (DENSE,)),
         ),
     ),
     ("segment_f", "segment_er", "tagging_f", "event_f", "psds1", "psds2"),
-    note="No event's time trains a network. Below the first rung, validation's times tune the decoding.",
+    note="No event's time trains a network. Below ResCapsnet's row, validation's times tune the decoding.",
 )
 
-STREET_OPTIONS = {"frames": 1500, "time_pools": (5, 2, 1, 1), "recurrent": False}
+STREET_OPTIONS = {"frames": 1500, "time_pools": (5, 2, 1, 1), "recurrent": False, "relative": True}
 STREET_RECIPE = {
     "epochs": 15,
     "batch_size": 6,
@@ -55,31 +55,25 @@ STREET_RECIPE = {
     "tag_threshold": 0.5,
     "decoding": Decoding(0.45, median_seconds=2.0),
 }
-ABSOLUTE = Variant("compact-absolute", "compact", STREET_OPTIONS, STREET_RECIPE)
-RELATIVE = replace(ABSOLUTE, key="compact-relative", options=STREET_OPTIONS | {"relative": True})
-REFIT = replace(RELATIVE, key="compact-refit", refit=True)
-REFIT_CAPSULES = replace(REFIT, key="compact-caps-refit", model="compact-caps")
+COMPACT = Variant("compact-refit", "compact", STREET_OPTIONS, STREET_RECIPE, refit=True)
 TEXTURE = Variant("texture", "texture", refit=True)
 TEXTURE_CAPSULES = replace(TEXTURE, key="texture-caps", model="texture-caps")
-NO_SWELLS = replace(TEXTURE_CAPSULES, key="texture-caps-no-swells", options={"swells": False, "context": 5})
+AUGMENTED = replace(TEXTURE, key="texture-augmented", changes={"augmentation": Augmentation()})
+START = replace(TABLE_2.row("Late fusion"), paper={}, against=None)
 
 INNER = Study(
     "Choosing a design for each TUT fold, without its test recordings",
     "tut2017",
     2,
     (
-        Row("compact", (REFIT,)),
-        Row("texture-caps, no swells", (NO_SWELLS,)),
-        Row("texture-caps", (TEXTURE_CAPSULES,)),
+        Row("compact", (COMPACT,)),
         Row("texture", (TEXTURE,)),
-        Row(
-            "texture, augmented",
-            (replace(TEXTURE, key="texture-augmented", changes={"augmentation": Augmentation()}),),
-        ),
+        Row("texture-caps", (TEXTURE_CAPSULES,)),
+        Row("texture, augmented", (AUGMENTED,)),
     ),
     tuple(f"fold_{fold}_er" for fold in TUT_FOLDS),
-    note="Each run trains on 12 recordings, where the ladder's train on 18.",
-    layout="inner folds",
+    note="Each run trains on 12 recordings, where those of beyond-tut train on 18.",
+    split="inner folds",
 )
 
 TUT = Study(
@@ -87,22 +81,17 @@ TUT = Study(
     "tut2017",
     3,
     (
-        ALWAYS_CAR,
-        Row("CRNN", (CRNN,)),
+        always_car(START),
         *ladder(
-            Row("Late fusion", (LATE,)),
-            Row("+ tuned decoding", (LATE,), "tuned"),
-            Row("+ the compact model and its recipe", (ABSOLUTE,)),
-            Row("+ background subtraction", (RELATIVE,)),
-            Row("+ the validation recordings (compact)", (REFIT,)),
-            Row("+ capsules (compact-caps)", (REFIT_CAPSULES,)),
-            Row("+ textures for the trunk", (NO_SWELLS,)),
-            Row("+ swells (texture-caps)", (TEXTURE_CAPSULES,)),
-            Row("− capsules (texture)", (TEXTURE,)),
+            START,
+            Row("+ tuned decoding", START.variants, "tuned"),
+            Row("+ the compact model and its recipe", (COMPACT,)),
+            Row("+ textures in place of convolutions (texture)", (TEXTURE,)),
+            Row("+ capsules (texture-caps)", (TEXTURE_CAPSULES,)),
         ),
     ),
     ("segment_er", "segment_f"),
-    note="All folds share a design. It was chosen on their training recordings, which other folds test on.",
+    note="The last three rows are development figures: their designs were chosen with all 24 recordings.",
 )
 
 STUDIES = {"beyond-esc10": ESC10, "beyond-tut": TUT, "beyond-tut-inner": INNER}

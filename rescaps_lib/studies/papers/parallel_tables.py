@@ -1,6 +1,7 @@
-"""Tables II to V of the Parallel CapsNet paper, and what its protocol is worth."""
+"""Tables II to V of the Parallel CapsNet paper, and what a flattering protocol would be worth."""
 
 from dataclasses import replace
+from typing import Any
 
 from rescaps_lib.studies.grid import Row, Study, Variant
 
@@ -24,27 +25,26 @@ def parallel(fusion: str, kernels: tuple[tuple[int, int], ...], first_pool: str)
 
 MLP, CRNN = Variant("mlp", "mlp"), Variant("crnn", "crnn", every_epoch=True)
 EARLY, LATE = parallel("early", ASYMMETRIC, "average"), parallel("late", ASYMMETRIC, "average")
-WEAK_RESCAPSNET = Variant("rescapsnet-weak", "rescapsnet", {"frames": 496}, labels="weak", data="tut2017")
-ALWAYS_CAR = Row('Always "car"', (MLP,), "car")
+WEAK_RESCAPSNET = Variant("rescapsnet-weak", "rescapsnet", {"frames": 496}, labels="weak")
+
+
+def always_car(row: Row) -> Row:
+    """The floor. Every run stores its counts, so it borrows another row's."""
+    return Row('Always "car"', row.variants, "car")
 
 
 def both_decodings(*rows: Row) -> tuple[Row, ...]:
     """Each row as its paper decodes it, and then each with decoding tuned on validation."""
     tuned = (
-        replace(
-            row,
-            system=f"{row.system}, tuned",
-            view="tuned",
-            paper={},
-            against=row.against and f"{row.against}, tuned",
-        )
+        replace(row, series="tuned", view="tuned", paper={}, against=row.against and f"{row.against}, tuned")
         for row in rows
+        if row.variants
     )
     return (*rows, *tuned)
 
 
 def table(title: str, seeds: int, *rows: Row, paper_data: str = PAPER_DATA) -> Study:
-    return Study(title, "tut2017", seeds, (ALWAYS_CAR, *both_decodings(*rows)), METRICS, paper_data)
+    return Study(title, "tut2017", seeds, (always_car(rows[0]), *both_decodings(*rows)), METRICS, paper_data)
 
 
 def row(system: str, variant: Variant, paper_er: float, against: str) -> Row:
@@ -58,6 +58,7 @@ TABLE_2 = table(
     3,
     row("MLP", MLP, 0.9358, "CRNN"),
     row("CRNN", CRNN, 0.7914, "CRNN"),
+    Row("Vesperini et al.", (), paper={"segment_er": 0.58}),
     row("Single CapsNet", single(7, 3), 0.5712, "CRNN"),
     row("Early fusion", EARLY, 0.5347, "CRNN"),
     row("Late fusion", LATE, 0.5234, "CRNN"),
@@ -93,14 +94,12 @@ TABLE_5 = table(
 )
 
 FIFTEEN = tuple(
-    {
-        v.key: v for study in (TABLE_3, TABLE_4, TABLE_5) for one in study.rows[1:] for v in one.variants
-    }.values()
+    {j.variant.key: j.variant for s in (TABLE_3, TABLE_4, TABLE_5) for j in s.jobs("paper")}.values()
 )
 FAIR = "Validation picks the epoch"
 TUNED = "Validation picks the decoding too"
 PROTOCOL = Study(
-    "What choosing on the test fold is worth, over fifteen CapsNets",
+    "What choosing on the test fold, or miscounting, is worth, over fifteen CapsNets",
     "tut2017",
     2,
     (
@@ -111,12 +110,54 @@ PROTOCOL = Study(
         Row("Test picks both", FIFTEEN, "test both", against=TUNED),
         Row("Test picks the best of fifteen", FIFTEEN, best=True, against=FAIR),
         Row("Test picks all three", FIFTEEN, "test both", best=True, against=TUNED),
+        Row("The wrong formula", FIFTEEN, miscounted=True, against=FAIR),
+        Row(
+            "The wrong formula, and test picks the epoch",
+            FIFTEEN,
+            "test epoch",
+            miscounted=True,
+            against=FAIR,
+        ),
+        Row(
+            "The wrong formula, with validation's decoding", FIFTEEN, "tuned", miscounted=True, against=TUNED
+        ),
     ),
     METRICS,
-    note="Only the first two rows are results. The others measure a bias, picking in each fold.",
+    note="Only the first two rows are results. The others measure a bias, in each fold. The wrong formula "
+    "for ER is max(false alarms, misses) / N over a whole fold.",
+)
+
+# Training every fold on fold 4's set needs no run of its own: it is the fold 4 run, scored on all folds.
+STEPS: dict[str, dict[str, Any]] = {
+    "short cut 1": {"view": "test epoch"},
+    "short cut 2": {"view": "fair epoch, all folds", "folds": (4,)},
+    "short cut 3": {"miscounted": True},
+    "short cuts 2 and 3": {"view": "fair epoch, wrong formula, all folds", "folds": (4,)},
+    "all three": {"view": "test epoch, wrong formula, all folds", "folds": (4,)},
+    "tuned": {"view": "tuned"},
+    "tuned, with 3": {"view": "tuned", "miscounted": True},
+}
+
+
+def with_shortcuts(system: str) -> tuple[Row, ...]:
+    fair = replace(TABLE_2.row(system), series="fairly scored", against=None)
+    return fair, *(
+        replace(fair, series=step, paper={}, against=fair.system, **how) for step, how in STEPS.items()
+    )
+
+
+SHORTCUTS = replace(
+    TABLE_2,
+    title="What three short cuts in public code for this task do to an error rate",
+    rows=sum(map(with_shortcuts, ("Single CapsNet", "Late fusion", "Early fusion", "CRNN")), ()),
+    note="1: the test fold picks the epoch. 2: every fold uses the network of fold 4, which has met their "
+    "test recordings. 3: ER is max(false alarms, misses) / N over a whole fold. Rows with a short cut "
+    "measure a bias, and are not results. Nobody knows that the paper's authors took any of them.",
+    partial=True,
 )
 
 STUDIES = {
+    "shortcuts": SHORTCUTS,
     "parallel-table-2": TABLE_2,
     "parallel-table-3": TABLE_3,
     "parallel-table-4": TABLE_4,
