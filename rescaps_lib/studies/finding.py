@@ -40,11 +40,8 @@ def flaws(job: Job, folder: Path) -> list[str] | None:
         "start_from": None,
     }
     made = settings | {"options": defaults | settings["options"]}
-    resplit = run["data_digest"][64:]  # what follows the hash
-    if differences(made, json.loads(json.dumps(declared))) or (run["seed"], resplit) != (
-        job.seed,
-        job.resplit,
-    ):
+    is_same_draw = run["seed"] == job.seed and run["data_digest"][64:] == job.resplit  # after the hash
+    if not is_same_draw or differences(made, json.loads(json.dumps(declared))):
         return None
     found = [DEPARTURES] * is_unscaled
     if run.get("code_version", "").startswith(("0.1.", "0.2.0+")):
@@ -86,10 +83,8 @@ def runs_for(study: Study, budget: str, runs: Path) -> dict[str, Path]:
     """The run behind each ``Job.folder``. Outdated runs are replaced all at once, so no table has both."""
     jobs = study.jobs(budget)
     found = {job.folder: find(job, runs, SHIPPED) for job in jobs}
-    for old, sound in (
-        ([runs], [runs]),
-        ([runs, OUTDATED], [runs, SHIPPED]),
-    ):  # a whole set of one's own first
+    # A whole set of the user's own comes before the package's outdated one.
+    for old, sound in (([runs], [runs]), ([runs, OUTDATED], [runs, SHIPPED])):
         if not (study.partial or all(found.values())):
             found = {job.folder: find(job, *old, outdated=True) or find(job, *sound) for job in jobs}
     missing = [name for name, folder in found.items() if not folder]

@@ -68,10 +68,8 @@ class Records:
         if len(row.variants) > 1:
             return Outcome(counts, folders, shares)
         found = [[self._figures(run, row) for run in folds] for folds in runs]
-        figures = {
-            name: np.mean([[one[name] for one in folds] for folds in found], 1) for name in found[0][0]
-        }
-        return Outcome(counts, folders, shares, figures)
+        means = {name: np.mean([[one[name] for one in folds] for folds in found], 1) for name in found[0][0]}
+        return Outcome(counts, folders, shares, means)
 
     def inner_outcome(self, row: Row, fold: int) -> Outcome:
         """Cross-validation within one fold's training recordings. Its test recordings play no part."""
@@ -89,10 +87,9 @@ class Records:
             accuracy, loss = run.history["validation_accuracy"], run.history["validation_loss"]
             last = {"last_accuracy": accuracy.iloc[-1], "last_loss": loss.iloc[-1]}
             return {"best_accuracy": accuracy.max(), "lowest_loss": loss.min(), **last}
-        names = {"psds1", "psds2"} & set(self.study.metrics) if row.view in ("recipe", "tuned") else ()
-        found = {
-            name: read(run.folder, name) for name in sorted(names)
-        }  # of the scores, whatever decodes them
+        found = {}
+        if row.view in ("recipe", "tuned"):  # PSDS is of the scores, whatever decodes them
+            found = {name: read(run.folder, name) for name in self.study.metrics if name.startswith("psds")}
         if row.view == "recipe":
             found |= {name: run.record["metrics"][name] for name in ("event_f", "event_macro_f")}
         return found
