@@ -1,7 +1,7 @@
 """A study's table as a picture. Our figures and a paper's never share an axis, since their data differ."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -48,47 +48,6 @@ def intervals(table: Table, metric: str | None = None, *, lines: str = "name") -
     axes[0].set_ylim(len(names) - 0.5, -0.5)
     if len(groups) > 1:
         made.legend(loc="outside lower center", ncols=len(groups))
-    return made
-
-
-@styled()
-def kernel_maps(table: Table) -> Figure:
-    """Table III as 3×3 maps: ours in both decodings, and the paper's. Each has its own scale of colour."""
-    untuned, tuned = table.rows.iloc[-18:-9], table.rows.iloc[-9:]
-    panels = {
-        f"Ours: {table.our_data}": (untuned["segment_er"], "Blues"),
-        f"Ours, tuned: {table.our_data}": (tuned["segment_er"], "Blues"),
-        f"The paper's: {table.study.paper_data}": (untuned["paper_segment_er"], "Greys"),
-    }
-    made, axes = figure(1, 3, height=3.2, sharey=True)
-    for ax, (title, (column, colours)) in zip(axes, panels.items(), strict=True):
-        errors = column.to_numpy().reshape(3, 3)
-        image = ax.imshow(errors, cmap=colours, aspect="auto")
-        for (t, f), error in np.ndenumerate(errors):
-            ink = "white" if image.norm(error) > 0.55 else INK
-            ax.text(f, t, f"{error:.2f}", color=ink, ha="center", va="center", fontsize=12)
-        ax.set(xticks=range(3), xticklabels="357", yticks=range(3), yticklabels="357")
-        ax.set_xlabel("Kernel in frequency (bands)")
-        _name_data(ax, title, 27)
-    axes[0].set_ylabel("Kernel in time (frames)")
-    made.supxlabel("Segment ER: paler is better", fontsize=10)
-    return made
-
-
-@styled()
-def validation_curves(histories: Mapping[str, Sequence[pd.DataFrame]], data: str) -> Figure:
-    """Fig. 6: validation accuracy and loss on ``data``. Lines are means over seeds, bands their range."""
-    made, axes = figure(1, 2, height=3.4)
-    for ax, measure in zip(axes, ("accuracy", "loss"), strict=True):
-        for (system, seeds), marker in zip(histories.items(), MARKERS, strict=False):
-            by_epoch = pd.concat(seeds).groupby("epoch")[f"validation_{measure}"]
-            mean = by_epoch.mean()
-            (line,) = ax.plot(mean, marker=marker, markevery=5, markersize=4, label=plain(system))
-            ax.fill_between(mean.index, by_epoch.min(), by_epoch.max(), color=line.get_color(), alpha=0.15)
-        ax.set(xlabel="Epoch", ylabel=f"Validation {measure}")
-        ax.grid(axis="y")
-    made.suptitle(f"Ours: {data}", fontsize=9.5, fontweight="bold")
-    made.legend(handles=list(axes[0].lines), loc="outside lower center", ncols=len(histories))
     return made
 
 

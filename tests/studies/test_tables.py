@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from rescaps_lib.studies import STUDIES, figures, results, runs_of
+from rescaps_lib.studies import STUDIES, figures, results
 from rescaps_lib.support.errors import InputError
 
 shipped = cache(results)
@@ -65,19 +65,6 @@ def test_dots_and_intervals_are_the_tables():
     assert papers.lines[0].get_xydata().round(4).tolist() == [[0.9358, -0.15], [0.7914, 0.85]]
     assert np.ptp(ours.get_xlim()) / 3 == pytest.approx(np.ptp(papers.get_xlim()) / 2)  # as their widths
     assert "development" in ours.get_title("left") and "The paper's" in papers.get_title("left")
-
-
-def test_kernel_maps_have_time_down_and_frequency_across():
-    table = shipped("parallel-table-3")
-    ours, tuned, papers = (ax.images[0].get_array() for ax in figures.kernel_maps(table).axes)
-    errors = table.rows.set_index("system")["segment_er"]
-    assert (ours[2, 0], tuned[0, 1], papers[2, 0]) == (errors["7×3"], errors["3×5, tuned"], 0.5712)
-
-
-def test_curves_show_the_records():
-    histories = [run.history for (run,) in runs_of("rescaps-figure-6", "GCNN")]
-    loss = figures.validation_curves({"GCNN": histories}, "esc10").axes[1].lines[0].get_ydata()
-    assert loss == pytest.approx(np.mean([history["validation_loss"] for history in histories], axis=0))
 
 
 def test_a_row_with_only_the_papers_figure_has_none_of_ours():
