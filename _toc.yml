@@ -38,6 +38,7 @@ parts:
       - file: book/reference/notation
       - file: book/reference/api
       - file: book/reference/own-models
+      - file: book/reference/blocks
       - file: book/reference/cli
       - file: book/reference/data
       - file: book/reference/labels

@@ -88,7 +88,13 @@ def smooth(active: Active, decoding: Decoding, frame_seconds: float) -> Active:
 
 
 def decode(scores: Scores, decoding: Decoding) -> pd.DataFrame:
-    """The event table of all the recordings."""
+    """Turn a detector's frame ``scores`` into events, by the steps of ``decoding``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The event table of all the recordings.
+    """
     rows = []
     for filename, frames, duration in zip(scores.filenames, scores.frames, scores.durations, strict=True):
         active = smooth(frames >= np.float32(decoding.threshold), decoding, scores.frame_seconds)

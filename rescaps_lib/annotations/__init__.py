@@ -51,6 +51,11 @@ def read_events(path: str | os.PathLike[str], *, label_column: str | None = None
     label_column
         The header of the column that holds the labels, for tables where several could.
 
+    Returns
+    -------
+    pandas.DataFrame
+        The event table.
+
     Raises
     ------
     InputError

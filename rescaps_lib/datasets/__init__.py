@@ -43,6 +43,12 @@ def load_dataset(
         test get a fifth as many, up to 400 each. A smaller set is always the start of a larger one.
     label_column
         For a folder: the column of its tables that holds the labels, where more than one could.
+
+    Returns
+    -------
+    Dataset
+        Its ``classes``, ``front_end``, and ``train``, ``validation`` and ``test`` splits. A split has
+        ``filenames``, ``durations``, ``labels`` (an event table) and ``features``, each ``(frames, bands)``.
     """
     from rescaps_lib.features import as_front_end
 

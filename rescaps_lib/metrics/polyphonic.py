@@ -41,9 +41,14 @@ SCENARIOS = {"psds1": Scenario(0.7, 0.7), "psds2": Scenario(0.1, 0.1, cttc_thres
 
 
 def psds(scores: Scores, reference: pd.DataFrame) -> dict[str, float]:
-    """``psds1`` and ``psds2``, up to 100 false alarms an hour, with a cost of 1 for unevenness of classes.
+    """The polyphonic sound detection scores of a detector's ``scores`` against the events of ``reference``.
 
     Events of one class that overlap or touch are joined. A class with no events is left out.
+
+    Returns
+    -------
+    dict
+        ``psds1`` and ``psds2``, up to 100 false alarms an hour, with a cost of 1 for unevenness of classes.
     """
     clips = dict.fromkeys(reference["filename"])
     matches = pair_recordings(scores.filenames, clips)

@@ -52,6 +52,11 @@ def score(
     estimated_tags
         An event table to score tagging on, in place of ``estimate``.
 
+    Returns
+    -------
+    Report
+        ``overall``, a dictionary of scores such as ``segment_f``, and ``per_class``, a pandas frame.
+
     Examples
     --------
     >>> from rescaps_lib.annotations.events import event_table

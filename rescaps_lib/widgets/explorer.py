@@ -76,6 +76,11 @@ def explore(
     alternatives
         The other post-processing to offer. By default, all that a run chooses among, and the paper's.
 
+    Returns
+    -------
+    Explorer
+        Its ``page(title)`` is the text of a web page that stands alone.
+
     Examples
     --------
     >>> explore(run.scores("test"), data.test.labels, decoding=run.detector.decoding)  # doctest: +SKIP

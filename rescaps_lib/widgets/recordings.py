@@ -26,9 +26,14 @@ def explore_recording(path: str | Path, scores: Scores, decoding: Decoding) -> E
 
 
 def explore_file(path: str | Path, run: str | Path | None = None) -> Explorer:
-    """Score an audio file with a run's detector, or with the shipped one, and explore the result.
+    """Score the audio at ``path`` with the detector in the folder ``run``, or with the shipped one.
 
     Up to two hours can be played through. Of a longer recording two hours are kept, the events first.
+
+    Returns
+    -------
+    Explorer
+        As from ``explore``.
     """
     from rescaps_lib.detector import Detector
 

@@ -27,7 +27,15 @@ RUN_SCRIPTS = (
 
 
 def explore_upload(run: str | Path | None = None) -> Any:
-    """Explore an audio file that the reader uploads, or one that is on the notebook's disk already."""
+    """Explore an audio file that the reader uploads, or one that is on the notebook's disk already.
+
+    ``run`` is the folder of a detector to use in place of the shipped one.
+
+    Returns
+    -------
+    ipywidgets.Widget
+        The upload button, with the explorer under it.
+    """
     if is_static():
         return Markdown("*In a running notebook, a button here takes a recording of your own.*")
     view, scratch = ipywidgets.HTML(), TemporaryDirectory()

@@ -55,6 +55,11 @@ def review_run(
     clips
         How many of the worst clips to show. A long recording counts as clips of 10 s.
 
+    Returns
+    -------
+    Review
+        With ``confusions``, the ``worst`` clips, and ``save(path)`` to write its page.
+
     Examples
     --------
     >>> review_run("runs/mine").save("mistakes.html")  # doctest: +SKIP
