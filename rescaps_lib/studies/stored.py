@@ -1,4 +1,4 @@
-"""The package's other records: a detector's scores on ``esc10``, another's audit, and the benchmarks."""
+"""The package's other records: a detector's scores on ``esc10`` and the benchmarks."""
 
 import json
 from typing import Any
@@ -14,11 +14,6 @@ def stored_esc10_test() -> tuple[Scores, pd.DataFrame]:
     """The shipped ResCapsnet's scores on the 400 ``esc10`` test soundscapes, and their labels."""
     run = Run.load(STORED / "detectors" / "rescapsnet-esc10")
     return run.scores("test"), run.reference("test")
-
-
-def shipped_audit() -> dict[str, Any]:
-    """What ``audit.audit`` found of the default detector, on ESC-10's test fold."""
-    return json.loads((STORED / "detectors" / "default" / "audit.json").read_bytes())
 
 
 def benchmark(machine: str) -> dict[str, Any] | None:
