@@ -71,16 +71,18 @@ def best_decoding(scores: Scores, split: Split) -> Decoding:
     A tie goes to the lighter smoothing. Without times to go by, the result is a plain threshold of 0.5.
 
     Segments cannot tell five barks from one long one, and real recordings hold far more nothing than a
-    validation split does. So on a ``practical`` split the event F also counts in the choice of smoothing, no
-    median filter may erase the short events, and a false alarm in a recording with no events costs extra.
+    validation split does. So on a ``practical`` split the event F also counts in the choice of smoothing,
+    which may neither erase short events nor join close ones, and false alarms in empty recordings cost more.
     """
     if not has_times(split):
         return Decoding()
     scores = strongly_labelled(scores, split)
-    events = timed(split.labels)
-    longest = 2 * (events["offset"] - events["onset"]).quantile(0.05) if split.practical else np.inf
-    medians = [median for median in MEDIAN_SECONDS if median <= longest]
-    tried = [Decoding(0.5, median, gap) for median, gap in product(medians, FILL_GAP_SECONDS)]
+    length, pause = _shortest_event_and_pause(split.labels) if split.practical else (np.inf, np.inf)
+    tried = [
+        Decoding(0.5, median, gap)
+        for median, gap in product(MEDIAN_SECONDS, FILL_GAP_SECONDS)
+        if median <= 2 * length and gap <= pause
+    ]
     counts = [segment_counts(scores, split.labels, one, THRESHOLDS) for one in tried]
     # A handful of segments would pick a wild τ₂ by luck, so on a small split a step from 0.5 has a price.
     segments = max((counts[0].hits[0] + counts[0].misses[0]).sum(), 1)
@@ -94,6 +96,14 @@ def best_decoding(scores: Scores, split: Split) -> Decoding:
     if split.practical:
         lowest -= [count_events(split.labels, decode(scores, one), scores.classes).f for one in tried]
     return tried[lowest.argmin()]
+
+
+def _shortest_event_and_pause(labels: pd.DataFrame) -> tuple[float, float]:
+    """The length of an event, and of the pause before the next of its class, that 19 in 20 exceed."""
+    events = timed(labels).sort_values("onset")
+    pauses = events["onset"] - events.groupby(["filename", "event_label"])["offset"].shift()
+    pause = pauses[pauses > 0].quantile(0.05) if (pauses > 0).any() else np.inf
+    return (events["offset"] - events["onset"]).quantile(0.05), pause
 
 
 def _false_alarm_share(counts: Counts, durations: np.ndarray) -> np.ndarray:

@@ -107,3 +107,11 @@ def test_only_empty_recordings_in_real_use_keep_a_faint_top_class_from_being_tag
     labels = event_table((name, None, None, "dog") for name in "ab")
     split = Split(names, (), seconds, labels, seconds < 0, practical=practical)
     assert best_tag_floor(Scores(names, ("dog",), 1, seconds, (), clips), split, (0.5,)) == floor
+
+
+def test_for_real_use_no_gap_is_filled_that_the_labels_keep():
+    frames = np.zeros((9, 100))
+    frames[0, [0, 1, 2, 18, 19, 20]] = frames[1:, :30] = frames[1:, 48:80] = 1
+    events = [(0, 0, 0.3), (0, 1.8, 2.1), *((clip, 0, 8) for clip in range(1, 9))]
+    _, practical, study = practical_and_not(frames, events)
+    assert practical.fill_gap_seconds <= 1 < study.fill_gap_seconds
