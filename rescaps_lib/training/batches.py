@@ -98,6 +98,8 @@ class Batches(keras.utils.PyDataset):
             for first in range(0, len(self.examples.log_mels), CHUNK):
                 chunk = self.examples.log_mels[first : first + CHUNK]
                 chunk[:] = self._standardise(chunk)
+        # A real recording is mostly nothing, so for real use nothing is more than one class among many.
+        self.empty = min(float(np.mean(~self.examples.tags.any(axis=1))), 1 / 3) * dataset.train.practical
         self.start_epoch(1)
 
     def start_epoch(self, epoch: int) -> None:
@@ -105,7 +107,7 @@ class Batches(keras.utils.PyDataset):
         self.epoch, count, size = epoch, len(self.examples.tags), self.recipe.batch_size
         if self.is_training:
             rng = np.random.default_rng([self.seed, epoch])
-            self.rows = list(draw_batches(self.examples.tags, self.recipe, rng))
+            self.rows = list(draw_batches(self.examples.tags, self.recipe, rng, empty=self.empty))
         else:
             self.rows = np.split(np.arange(count, dtype=np.int32), range(size, count, size))
 

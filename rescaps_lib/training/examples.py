@@ -80,11 +80,14 @@ def band_statistics(log_mels: NDArray[np.floating], front_end: FrontEnd) -> tupl
     return tuple(mean.tolist()), tuple(deviation.tolist())
 
 
-def draw_batches(tags: NDArray[np.bool_], recipe: Recipe, rng: np.random.Generator) -> NDArray[np.int32]:
+def draw_batches(
+    tags: NDArray[np.bool_], recipe: Recipe, rng: np.random.Generator, *, empty: float = 0
+) -> NDArray[np.int32]:
     """One epoch of row numbers, ``(steps, batch size)``.
 
     Balancing follows Xu et al. 2018: a class of ``n`` clips has the weight ``min(n // 1000 + 1, 5)``.
-    Clips with no tag count as one more class, or they would never be drawn.
+    Clips with no tag count as one more class, or they would never be drawn. They make up at least the
+    share ``empty``.
     """
     steps = max(-(-len(tags) // recipe.batch_size), recipe.fewest_steps)
     drawn = np.zeros(steps * recipe.batch_size, np.int32)
@@ -92,7 +95,9 @@ def draw_batches(tags: NDArray[np.bool_], recipe: Recipe, rng: np.random.Generat
         groups = [np.flatnonzero(column) for column in (*tags.T, ~tags.any(axis=1)) if column.any()]
     else:
         groups = [np.arange(len(tags))]
-    weights = np.array([min(len(group) // 1000 + 1, 5) for group in groups])
+    weights = np.array([min(len(group) // 1000 + 1, 5) for group in groups], float)
+    if not tags[groups[-1]].any():
+        weights[-1] = max(weights[-1], weights[:-1].sum() * empty / (1 - empty))
     choices = pd.Series(rng.choice(len(groups), len(drawn), p=weights / weights.sum()))
     for choice, places in choices.groupby(choices).indices.items():
         drawn[places] = np.resize(rng.permutation(groups[choice]), len(places))

@@ -119,7 +119,7 @@ def train(
         recipe = recipe if epochs is None else replace(recipe, epochs=epochs)
         labels = usable_labels(dataset, labels)
         if progress:
-            inform("\n".join([_describe(dataset), *dataset.notes]))
+            inform("\n".join([_describe(data), *dataset.notes]))
 
         keras.utils.set_random_seed(seed)
         options = ((pretrained.options if pretrained else None) or {}) | (options or {})

@@ -84,3 +84,10 @@ def test_without_balancing_an_epoch_shows_every_example(fewest_steps, steps, tim
     drawn = draw_batches(np.eye(10, 2, dtype=bool), recipe, np.random.default_rng(0))
     assert drawn.shape == (steps, 4)
     assert set(np.bincount(drawn.ravel(), minlength=10)) == times
+
+
+@pytest.mark.parametrize(("empty", "share"), [(0, 0.1), (0.3, 0.3)])
+def test_windows_with_no_tag_are_one_more_class_or_have_the_share_that_is_asked(empty, share):
+    tags = np.eye(10, 9, dtype=bool)
+    drawn = draw_batches(tags, Recipe(fewest_steps=200), np.random.default_rng(0), empty=empty)
+    assert np.mean(drawn == 9) == pytest.approx(share, abs=0.02)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rescaps_lib.annotations.events import event_table, timed
 from rescaps_lib.annotations.folders import from_subfolders, is_background
-from rescaps_lib.annotations.names import LABEL_SUFFIXES
+from rescaps_lib.annotations.names import LABEL_SUFFIXES, other_media
 from rescaps_lib.audio import AUDIO_SUFFIXES, share_above
 from rescaps_lib.datasets.base import Dataset
 from rescaps_lib.datasets.folder.labels import Columns, from_files
@@ -76,6 +76,7 @@ def _find_labels(path: Path, label_column: str | None) -> tuple[pd.DataFrame, Co
 
     labels, columns, notes = from_files(path, texts, audio, label_column)
     notes += note("Spreadsheets skipped (save labels as CSV)", spreadsheets)
+    notes += note("Films and other files skipped (save their sound as WAV or FLAC)", other_media(names))
     if labels.empty:
         labels = from_subfolders(audio)
         if labels.empty:

@@ -20,6 +20,8 @@ from rescaps_lib.features import windows
 # An epoch on a folder is at least ten batches of 32, so the scenes make it half as long again at most.
 FEWEST_WINDOWS, GROWTH, MOST_SCENES = 320, 1.5, 4_000
 PIECES_OF_A_BACKGROUND = 12
+MURMURING_CLIPS = 3
+EMPTY_SHARE = 0.35
 
 
 def with_scenes(dataset: Dataset) -> Dataset:
@@ -35,14 +37,17 @@ def with_scenes(dataset: Dataset) -> Dataset:
         found = pieces(folder / name, 1 if label else PIECES_OF_A_BACKGROUND)
         return found[rng.integers(len(found))]
 
+    def murmur(split: str, _: str, rng: np.random.Generator) -> Samples:
+        labels = rng.choice([*files[split]], MURMURING_CLIPS)
+        return varied.murmur([draw(split, label, rng) for label in labels], rate, rng)
+
     def extended(name: str, count: int) -> Split:
         split, digest = getattr(dataset, name), f"{dataset.digest} at {rate} Hz"
         sources = Sources(dataset.name, tuple(filter(None, files[name])), digest, draw, rate)
         if not sources.classes:
             return split
-        others = replace(sources, classes=("",)) if "" in files[name] else None
-        empty = max(1 / (len(sources.classes) + 1), 0.2)  # batches draw "no event" as one more class
-        scenes = mixed.varied_split(sources, others, name, count, dataset.front_end, empty)
+        others = replace(sources, classes=("",), draw=draw if "" in files[name] else murmur)
+        scenes = mixed.varied_split(sources, others, name, count, dataset.front_end, EMPTY_SHARE)
         is_background = pd.Index(split.filenames).isin(files[name].get("", ()))
         return replace(
             split,
@@ -55,11 +60,8 @@ def with_scenes(dataset: Dataset) -> Dataset:
 
     own = int(np.ceil(dataset.train.durations / SECONDS).sum())
     count = min(int(GROWTH * max(own, FEWEST_WINDOWS)) - own, MOST_SCENES)
-    backgrounds = (
-        "your backgrounds and ours"
-        if "" in files["train"]
-        else "our noises. A folder called background, with recordings of your own place, would be better"
-    )
+    advice = "A subfolder called background, with recordings of your own place, would be better"
+    backgrounds = "your backgrounds" if "" in files["train"] else f"made-up backgrounds. {advice}"
     return replace(
         dataset,
         train=extended("train", count),

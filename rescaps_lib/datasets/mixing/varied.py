@@ -5,6 +5,7 @@ absent, brief or last throughout, among sounds of no class, in any room and from
 """
 
 import io
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -97,6 +98,19 @@ def background(rate: int, rng: Generator) -> Samples:
         swell = np.repeat(swell.astype(np.float32), -(-len(noise) // 2000))[: len(noise)]
         noise += _coloured(rate, rng, hum=rng.random() < 0.3) * swell * _gain(rng, -12, 6)
     return noise / noise.std()
+
+
+def murmur(sounds: Sequence[Samples], rate: int, rng: Generator) -> Samples:
+    """A background for a user who has none: some sounds made strange, all at once, or plain noise."""
+    if rng.random() < 0.4:
+        return _coloured(rate, rng, hum=False)
+    mix = np.zeros(SECONDS * rate, np.float32)
+    for sound in sounds:
+        strange = soxr.resample(
+            sound[::-1], rate * 2 ** (rng.choice([-1, 1]) * rng.uniform(0.5, 1.5)), rate, "LQ"
+        )
+        mix += np.resize(strange, len(mix)) * _gain(rng, -10, 0) / max(float(sound.std()), 1e-12)
+    return mix
 
 
 def _coloured(rate: int, rng: Generator, *, hum: bool) -> Samples:

@@ -79,3 +79,9 @@ def test_a_high_sound_survives_mixing_for_a_front_end_that_hears_it(load):
             axis=0
         )
         assert frame[-5:].max() > -65  # a recorder of a lower rate would leave under -90 dB
+
+
+def test_without_backgrounds_ours_are_used_and_the_note_asks_for_better(load):
+    mixed = with_scenes(load(" ".join(f"{c}/{i}.wav" for c in ("dog", "rain") for i in range(4))))
+    assert "subfolder called background" in mixed.notes[-1] and mixed.train.labels["event_label"].isna().any()
+    assert all(np.isfinite(features).all() for features in mixed.train.features)
