@@ -2,6 +2,7 @@
 
 from rescaps_lib.widgets.controls import Choice, Slider, control
 from rescaps_lib.widgets.explorer import explore
+from rescaps_lib.widgets.media import credit_html
 from rescaps_lib.widgets.recordings import explore_file
 from rescaps_lib.widgets.review import review_run
 from rescaps_lib.widgets.upload import explore_upload
@@ -10,6 +11,7 @@ __all__ = [
     "Choice",
     "Slider",
     "control",
+    "credit_html",
     "explore",
     "explore_file",
     "explore_upload",
