@@ -27,6 +27,7 @@ THRESHOLDS = np.array([_rounded(threshold) for threshold in expit(np.arange(-40,
 MEDIAN_SECONDS = (0.0, 0.5, 1.0, 2.0)
 FILL_GAP_SECONDS = (0.0, 0.5, 1.0, 2.0)
 ENOUGH_SEGMENTS = 400  # of events, for a validation split to choose τ₂ freely
+WHOLE_CLIP_FLOOR = 0.25  # just above what hiss and hum score
 ENOUGH_STRETCHES = 40  # with fewer, one false alarm would decide
 
 
@@ -61,6 +62,8 @@ def best_tag_floor(scores: Scores, split: Split, thresholds: tuple[float, ...]) 
     true, floors = to_tags(split.labels, scores.filenames, scores.classes), np.arange(2, 19) / 20
     if not split.practical or true.any(axis=1).all():
         return 0.0
+    if not split.strong.all():  # the user tags whole clips, which the scenes would outvote
+        return WHOLE_CLIP_FLOOR
     f = [tag_counts(tag(scores.clips, thresholds, floor), true).f for floor in floors]
     return float(floors[np.argmax(f)])
 

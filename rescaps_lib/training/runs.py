@@ -116,6 +116,8 @@ def train(
         dataset = data if labels == "weak" else with_scenes(data)
         if recipe is None:
             recipe = recipe_of(model) if dataset.name in DATASETS else for_own_recordings(recipe_of(model))
+            if dataset is not data:  # a τ₁ that is fitted to a few mixed scenes tags whole clips worse
+                recipe = replace(recipe, tag_threshold=0.5)
         recipe = recipe if epochs is None else replace(recipe, epochs=epochs)
         labels = usable_labels(dataset, labels)
         if progress:

@@ -105,8 +105,10 @@ def test_only_empty_recordings_in_real_use_keep_a_faint_top_class_from_being_tag
     clips = np.float32([[0.9], [0.42], [0.27]])[: 2 + empty]
     names, seconds = tuple("abc")[: len(clips)], np.ones(len(clips))
     labels = event_table((name, None, None, "dog") for name in "ab")
-    split = Split(names, (), seconds, labels, seconds < 0, practical=practical)
-    assert best_tag_floor(Scores(names, ("dog",), 1, seconds, (), clips), split, (0.5,)) == floor
+    split = Split(names, (), seconds, labels, seconds > 0, practical=practical)
+    scores = Scores(names, ("dog",), 1, seconds, (), clips)
+    assert best_tag_floor(scores, split, (0.5,)) == floor
+    assert best_tag_floor(scores, replace(split, strong=seconds < 0), (0.5,)) == min(floor, 0.25)
 
 
 def test_for_real_use_no_gap_is_filled_that_the_labels_keep():
