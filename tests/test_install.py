@@ -18,7 +18,7 @@ from rescaps_lib.datasets import soundscapes
 from rescaps_lib.exports import to_tsv
 
 PROJECT = Path(__file__).parents[1]
-SHIPPED = {".py", ".typed", ".css", ".js", ".json", ".csv", ".tsv", ".npz"}
+SHIPPED = {".py", ".typed", ".css", ".html", ".js", ".json", ".csv", ".tsv", ".npz"}
 NOT_INSTALLED = ["dask", "distributed", "jax", "sed_scores_eval"]
 
 

@@ -34,7 +34,7 @@ def test_a_version_1_detector_keeps_its_scores():
         (None, "not a finished run"),
         ('{"format_version": 1, "set', "is damaged"),
         ("[" * 100_000, "is damaged"),
-        (json.dumps({"format_version": 2}), "needs a newer rescaps"),
+        (json.dumps({"format_version": 99}), "needs a newer rescaps"),
     ],
     ids=["absent", "cut off", "nested", "newer"],
 )

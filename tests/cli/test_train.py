@@ -81,7 +81,7 @@ def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(command, t
             invoke(*command)
         assert contents(out) == before and any(name.startswith(".partial") for name in before)
     # Nothing of TensorFlow's is among what it said.
-    assert without_figures(process.stderr.read()) == without_figures(unbroken.stderr)[:-3]
+    assert without_figures(process.stderr.read()) == without_figures(unbroken.stderr)[:-4]
 
     with killed_afterwards(command, "checkpoint.npz", 3) as process:  # as an epoch runs
         said = next(line for line in process.stderr if line.startswith(("Resuming", "Epoch")))

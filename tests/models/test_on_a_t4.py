@@ -1,5 +1,6 @@
-"""Each model as Colab's T4 runs it: under XLA, in float16, with loss scaling. CI has Colab's versions too."""
+"""Models as Colab's T4 runs them: under XLA, in float16, with loss scaling."""
 
+import os
 from dataclasses import replace
 
 import keras
@@ -13,10 +14,13 @@ from rescaps_lib.training import Batches, compile_by, fit
 from tests.models.test_models import small
 from tests.toy import toy_dataset, toy_split
 
+# Each takes half a minute to compile. ``.ci/colab`` tries them all, with Colab's versions.
+NAMES = list(MODELS) if os.environ.get("EVERY_MODEL") else ["rescapsnet", "capsnet"]
+
 
 @pytest.mark.parametrize("xla", ["as for a GPU"], indirect=True)
-@pytest.mark.parametrize("name", MODELS)
-def test_every_model_takes_a_step_and_predicts(name, xla):
+@pytest.mark.parametrize("name", NAMES)
+def test_a_model_takes_a_step_and_predicts(name, xla):
     keras.utils.set_random_seed(0)
     data = replace(toy_dataset(bands=40), train=toy_split("train", 4, bands=40))
     model = small(name, precision="float16")

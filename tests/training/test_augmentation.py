@@ -47,7 +47,8 @@ def test_a_mix_with_a_weakly_labelled_window_is_weak():
 
 @pytest.mark.parametrize("name", FRONT_ENDS)
 def test_a_gain_is_in_decibels_whatever_the_front_end(name):
-    front_end, noise = FRONT_ENDS[name], np.random.default_rng(0).normal(size=20_000)
+    front_end = replace(FRONT_ENDS[name], peak_scaled=False)  # which would undo the gain below
+    noise = np.random.default_rng(0).normal(size=20_000)
     six_decibels = np.mean(front_end.log_mel(noise * 10 ** (6 / 20)) - front_end.log_mel(noise))
     flags = np.zeros((2000, 1, 1), bool)
     batch = Examples(np.zeros((2000, 1, 2), np.float16), flags[:, 0], flags, flags[:, 0, 0])
