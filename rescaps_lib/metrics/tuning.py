@@ -27,7 +27,7 @@ THRESHOLDS = np.array([_rounded(threshold) for threshold in expit(np.arange(-40,
 MEDIAN_SECONDS = (0.0, 0.5, 1.0, 2.0)
 FILL_GAP_SECONDS = (0.0, 0.5, 1.0, 2.0)
 ENOUGH_SEGMENTS = 400  # of events, for a validation split to choose τ₂ freely
-WHOLE_CLIP_FLOOR = 0.25  # just above what hiss and hum score
+WHOLE_CLIP_FLOOR = 0.1  # a higher one leaves too many true clips untagged
 ENOUGH_STRETCHES = 40  # with fewer, one false alarm would decide
 
 

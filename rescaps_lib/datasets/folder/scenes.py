@@ -17,11 +17,11 @@ from rescaps_lib.datasets.mixing import mixed, varied
 from rescaps_lib.datasets.mixing.mixer import SECONDS, Sources
 from rescaps_lib.features import windows
 
-# An epoch on a folder is at least ten batches of 32, so the scenes make it half as long again at most.
-FEWEST_WINDOWS, GROWTH, MOST_SCENES = 320, 1.5, 4_000
+# An epoch on a folder is at least ten batches of 32, so the scenes make it under twice as long.
+FEWEST_WINDOWS, GROWTH, MOST_SCENES = 320, 1.7, 4_000
 PIECES_OF_A_BACKGROUND = 12
 MURMURING_CLIPS = 3
-EMPTY_SHARE = 0.35
+EMPTY_SHARE = 0.25
 
 
 def with_scenes(dataset: Dataset) -> Dataset:
@@ -47,7 +47,9 @@ def with_scenes(dataset: Dataset) -> Dataset:
         if not sources.classes:
             return split
         others = replace(sources, classes=("",), draw=draw if "" in files[name] else murmur)
-        scenes = mixed.varied_split(sources, others, name, count, dataset.front_end, EMPTY_SHARE)
+        scenes = mixed.varied_split(
+            sources, others, name, count, dataset.front_end, EMPTY_SHARE, varied.simple_scene
+        )
         is_background = pd.Index(split.filenames).isin(files[name].get("", ()))
         return replace(
             split,

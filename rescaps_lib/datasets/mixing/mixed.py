@@ -79,13 +79,18 @@ def load_varied(
 
 
 def varied_split(
-    sources: Sources, others: Sources | None, split: str, count: int, front_end: FrontEnd, empty: float = 0.4
+    sources: Sources,
+    others: Sources | None,
+    split: str,
+    count: int,
+    front_end: FrontEnd,
+    empty: float = 0.4,
+    scene: Callable[..., varied.Scene] = varied.scene,
 ) -> Split:
-    """The first ``count`` scenes of ``varied`` in a split."""
-    clips = Scenes(partial(varied.scene, sources, others, split, empty=empty), range(count))
-    return _split(
-        sources, f"varied {varied.VERSION} {split} {empty} {others and others.digest}", clips, front_end
-    )
+    """The first ``count`` scenes of a split, as one of ``varied``'s functions mixes them."""
+    clips = Scenes(partial(scene, sources, others, split, empty=empty), range(count))
+    name = f"varied {scene.__name__} {varied.VERSION} {split} {empty} {others and others.digest}"
+    return _split(sources, name, clips, front_end)
 
 
 def overlap(sources: Sources, front_end: FrontEnd) -> Split:

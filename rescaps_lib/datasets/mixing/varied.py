@@ -63,10 +63,37 @@ def scene(sources: Sources, others: Sources | None, split: str, number: int, *, 
         mix = _in_a_room(mix, rate, rng)
     if rng.random() < 0.6 or not mix.any():
         mix += background(rate, rng) * 10 ** (-2 * rng.random() ** 1.3)
-    mix = _as_recorded(mix, rate, rng, keep=1.3 * max(pitches))
+    return _labelled(_as_recorded(mix, rate, rng, keep=1.3 * max(pitches)), active, sources, name)
+
+
+def simple_scene(sources: Sources, others: Sources, split: str, number: int, *, empty: float) -> Scene:
+    """One or two sounds, each played once, over one background: a scene to learn from in a few hundred steps.
+
+    The background is one of ``others``, or noise. Half of the empty scenes are a recorder's plain hiss.
+    """
+    rng = np.random.default_rng([SEED + VERSION, SPLITS.index(split), number])
+    rate, name = sources.sample_rate, f"({split} scene {number})"
+    count = 0 if rng.random() < empty else rng.choice([1, 1, 1, 2])
+    if not count and rng.random() < 0.5:
+        hiss = _coloured(rate, rng, hum=False, slope=rng.choice([0, rng.random()]), bumps=0.2)
+        mix = _as_recorded(hiss, rate, rng, keep=0)
+    else:
+        mix = background(rate, rng)
+        if rng.random() < 0.75:
+            mix *= _gain(rng, -24, -3)
+            mix += _track(others.draw(split, "", rng), rate, rng, repeated=1)
+    active = np.zeros((STEPS, len(sources.classes)), bool)
+    for column in rng.integers(len(sources.classes), size=count):
+        track = _track(sources.draw(split, sources.classes[column], rng), rate, rng, repeated=0)
+        active[:, column] |= (heard := sounding(track))
+        mix += track * _gain(rng, 0, 20) * float(np.sqrt(heard.mean()))
+    return _labelled(mix, active, sources, name)
+
+
+def _labelled(mix: Samples, active: NDArray[np.bool_], sources: Sources, name: str) -> Scene:
     mix *= min(EVENT_RMS, HIGHEST_PEAK / float(np.abs(mix).max()))
     rows = event_rows(active, sources.classes, SECONDS / STEPS, name, SECONDS)
-    return Scene(mix, rate, [*rows] or [(name, None, None, None)])
+    return Scene(mix, sources.sample_rate, [*rows] or [(name, None, None, None)])
 
 
 def sounding(track: Samples) -> NDArray[np.bool_]:
@@ -103,7 +130,7 @@ def background(rate: int, rng: Generator) -> Samples:
 def murmur(sounds: Sequence[Samples], rate: int, rng: Generator) -> Samples:
     """A background for a user who has none: some sounds made strange, all at once, or plain noise."""
     if rng.random() < 0.4:
-        return _coloured(rate, rng, hum=False)
+        return background(rate, rng)
     mix = np.zeros(SECONDS * rate, np.float32)
     for sound in sounds:
         strange = soxr.resample(
@@ -113,12 +140,15 @@ def murmur(sounds: Sequence[Samples], rate: int, rng: Generator) -> Samples:
     return mix
 
 
-def _coloured(rate: int, rng: Generator, *, hum: bool) -> Samples:
+def _coloured(
+    rate: int, rng: Generator, *, hum: bool, slope: float | None = None, bumps: float = 1
+) -> Samples:
     """Steady noise between white and brown, with the bumps that a room and a microphone give it."""
     length = SECONDS * rate
     octaves = np.log2(np.maximum(np.arange(length // 2 + 1, dtype=np.float32) / SECONDS, 20) / 20)
     knots = np.arange(0, octaves[-1] + 1, 0.75)
-    shape = -np.clip(rng.uniform(-0.2, 1.3), 0, 1.1) * knots + rng.normal(0, rng.random(), len(knots))
+    slope = np.clip(rng.uniform(-0.2, 1.3), 0, 1.1) if slope is None else slope
+    shape = -slope * knots + rng.normal(0, bumps * rng.random(), len(knots))
     spectrum = rng.standard_normal(2 * len(octaves), np.float32).view(np.complex64)
     spectrum *= np.exp2(np.interp(octaves, knots, shape), dtype=np.float32)
     # Resampling cuts the top off every recording. Noise that kept it would be known by that alone.
