@@ -57,7 +57,7 @@ def verdict(gain: Difference, claimed: float) -> str:
     return VERDICTS[0 if high < 0 else 1 if high < claimed else 3 if low > 0 else 2]
 
 
-def judge(claim: Claim, records: Records, risk: float, view: str | None = None) -> dict[str, Any]:
+def verdict_on(claim: Claim, records: Records, risk: float, view: str | None = None) -> dict[str, Any]:
     """The verdict, and the comparison that decides it."""
     metric, found, folders = claim.metric or claim.study.metrics[0], [], set[Path]()
     for pair in claim.pairs:
@@ -100,11 +100,11 @@ def scorecard(claims: Mapping[str, Sequence[Claim]], budget: str, runs: Path) ->
             "data": study.data,
             "metric": claim.metric or study.metrics[0],
         }
-        line |= judge(claim, records, risk)
+        line |= verdict_on(claim, records, risk)
         if "gain" in line:
-            line["verdict_alone"] = judge(claim, records, 0.05)["verdict"]
+            line["verdict_alone"] = verdict_on(claim, records, 0.05)["verdict"]
             if any(row.view == "tuned" for row in study.rows):
-                tuned = judge(claim, records, risk, "tuned")
+                tuned = verdict_on(claim, records, risk, "tuned")
                 line |= {f"tuned_{key}": value for key, value in tuned.items() if not key.endswith("runs")}
         lines.append(line)
         flaws |= records.flaws

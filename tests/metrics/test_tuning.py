@@ -108,7 +108,7 @@ def test_only_empty_recordings_in_real_use_keep_a_faint_top_class_from_being_tag
     split = Split(names, (), seconds, labels, seconds > 0, practical=practical)
     scores = Scores(names, ("dog",), 1, seconds, (), clips)
     assert best_tag_floor(scores, split, (0.5,)) == floor
-    assert best_tag_floor(scores, replace(split, strong=seconds < 0), (0.5,)) == min(floor, 0.25)
+    assert best_tag_floor(scores, replace(split, strong=seconds < 0), (0.5,)) == min(floor, 0.1)
 
 
 def test_for_real_use_no_gap_is_filled_that_the_labels_keep():

@@ -6,7 +6,7 @@ from scipy import stats
 
 from rescaps_lib.studies import STUDIES, results, scorecard, verdicts
 from rescaps_lib.studies.statistics import Difference
-from rescaps_lib.studies.verdicts import beats, judge, verdict
+from rescaps_lib.studies.verdicts import beats, verdict, verdict_on
 
 shipped_card = cache(scorecard)
 
@@ -38,7 +38,7 @@ def test_an_interval_is_set_against_zero_and_against_the_claim(recordings, seeds
 )
 def test_a_gain_is_a_higher_f_or_a_lower_error_rate_and_the_worst_one_decides(study, better, worse, metric):
     def judged(*systems):
-        return judge(beats("", STUDIES[study], *systems, metric=metric), results(study).source, 0.05)[
+        return verdict_on(beats("", STUDIES[study], *systems, metric=metric), results(study).source, 0.05)[
             "verdict"
         ]
 

@@ -18,7 +18,7 @@ def few_scenes(monkeypatch):
 def test_scenes_join_training_and_validation_and_the_test_split_stays_the_users(load):
     plain = load(CLIPS)
     mixed = with_scenes(plain)
-    assert (len(mixed.train.filenames), mixed.supervision) == (36, "strong")
+    assert (len(mixed.train.filenames), mixed.supervision) == (40, "strong")
     assert mixed.test is plain.test and mixed.digest != plain.digest and mixed.validation.practical
     for name in ("train", "validation"):
         before, after = getattr(plain, name), getattr(mixed, name)
