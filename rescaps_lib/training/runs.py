@@ -65,11 +65,15 @@ def train(
     model
         The name of one of our models; a Keras model of your own, of which a copy is trained; or a function
         from the number of classes to such a model, which is called once the seed is set.
-    data, fold, label_column
-        As for ``load_dataset``, or a data set that is already loaded.
+    data
+        The name of a data set, a folder of your own, or a data set that is already loaded.
+    fold, label_column
+        As for ``load_dataset``.
     out
         The run's folder. Without one, the run lasts until Python exits.
-    recipe, epochs
+    epochs
+        In place of the recipe's.
+    recipe
         In place of the model's own in ``RECIPES``. A model of your own has the recipe of ``compact``.
     seed
         Of the first weights, the batches and the dropout. The same seed gives the same run on the same CPU.
