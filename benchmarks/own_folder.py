@@ -3,8 +3,10 @@
 It needs ESC-10 and UrbanSound8K in the data folder, and leaves its recordings in FOLDER.
 """
 
+import os
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,6 +33,7 @@ WAYS: list[tuple[str, Supervision | None]] = [
     ("backgrounds", None),
     ("scenes", None),
 ]
+SEEDS = 2
 STREET_CLASSES = ("0", "2", "5", "9")  # air conditioners, children, idling engines and street music
 
 
@@ -96,7 +99,12 @@ if __name__ == "__main__":
     root = Path(sys.argv[1]).absolute()
     street, unseen = prepare(root, "test", streets("12"), streets("3"))
     for folder, labels in WAYS:
-        started = time.process_time()
-        run = train("compact", root / folder, labels=labels, progress=False)
-        seconds = {"core-seconds": round(time.process_time() - started)}
-        print(folder, labels or "", judge(run.detector, street, unseen) | seconds, flush=True)
+        by_seed = []
+        for seed in range(SEEDS):
+            os.environ["RESCAPS_CACHE"] = tempfile.mkdtemp(dir=root)  # so that each run mixes its scenes
+            started = time.process_time()
+            run = train("compact", root / folder, labels=labels, seed=seed, progress=False)
+            seconds = {"core-seconds": time.process_time() - started}
+            by_seed.append(judge(run.detector, street, unseen) | seconds)
+        table = pd.DataFrame(by_seed).T.rename_axis(columns="seed")
+        print(folder, labels or "", table.assign(mean=table.mean(axis=1)).round(3), sep="\n", flush=True)

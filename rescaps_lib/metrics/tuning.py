@@ -54,6 +54,8 @@ def segment_cost(counts: Counts) -> np.ndarray:
 
 def best_tagging(scores: Scores, split: Split) -> tuple[float, ...]:
     """The τ₁ of each class that a validation split chooses."""
+    if split.mixed_from:  # one that is fitted to a few mixed scenes tags whole clips worse
+        return (0.5,) * len(scores.classes)
     return best_tag_thresholds(scores.clips, to_tags(split.labels, scores.filenames, scores.classes))
 
 
@@ -62,7 +64,7 @@ def best_tag_floor(scores: Scores, split: Split, thresholds: tuple[float, ...]) 
     true, floors = to_tags(split.labels, scores.filenames, scores.classes), np.arange(2, 19) / 20
     if not split.practical or true.any(axis=1).all():
         return 0.0
-    if not split.strong.all():  # the user tags whole clips, which the scenes would outvote
+    if split.mixed_from:  # the user tags whole clips, which the scenes would outvote
         return WHOLE_CLIP_FLOOR
     f = [tag_counts(tag(scores.clips, thresholds, floor), true).f for floor in floors]
     return float(floors[np.argmax(f)])
@@ -88,8 +90,9 @@ def best_decoding(scores: Scores, split: Split) -> Decoding:
     ]
     counts = [segment_counts(scores, split.labels, one, THRESHOLDS) for one in tried]
     # A handful of segments would pick a wild τ₂ by luck, so on a small split a step from 0.5 has a price.
-    segments = max((counts[0].hits[0] + counts[0].misses[0]).sum(), 1)
-    price = 6 * max(1 / segments - 1 / ENOUGH_SEGMENTS, 0) * np.abs(logit(THRESHOLDS))
+    # However many scenes are mixed from a handful of clips, they say no more than those clips do.
+    evidence = split.mixed_from or max((counts[0].hits[0] + counts[0].misses[0]).sum(), 1)
+    price = 6 * max(1 / evidence - 1 / ENOUGH_SEGMENTS, 0) * np.abs(logit(THRESHOLDS))
     costs = np.array([segment_cost(one) + price for one in counts])
     if split.practical:
         costs += [2 * _false_alarm_share(one, scores.durations) for one in counts]

@@ -50,15 +50,17 @@ def test_tags_are_judged_on_all_recordings_and_segments_on_those_with_times():
 
 
 def test_a_handful_of_validation_segments_cannot_pick_a_wild_threshold():
-    def chosen(clips):
+    def chosen(clips, **more):
         # One false alarm in every 17 segments stops at 0.9, just under the true events' scores.
         frames = np.array([[0.99]] * 16 + [[0.9]] + [[0.0]] * 3, np.float32)
         names, durations = tuple(map(str, range(clips))), np.full(clips, 20.0)
         labels = event_table((name, 0.0, 16.0, "dog") for name in names)
         scores = Scores(names, ("dog",), 1.0, durations, (frames,) * clips, np.ones((clips, 1), np.float32))
-        return best_decoding(scores, Split(names, [], durations, labels, np.ones(clips, bool))).threshold
+        return best_decoding(
+            scores, Split(names, [], durations, labels, np.ones(clips, bool), **more)
+        ).threshold
 
-    assert (chosen(1), chosen(30)) == (0.5, 0.971)
+    assert (chosen(1), chosen(30), chosen(30, mixed_from=20)) == (0.5, 0.971, 0.5)
 
 
 @pytest.mark.parametrize(("low", "high"), [(0.9995, 0.99995), (0.0002, 0.002)])
@@ -108,7 +110,7 @@ def test_only_empty_recordings_in_real_use_keep_a_faint_top_class_from_being_tag
     split = Split(names, (), seconds, labels, seconds > 0, practical=practical)
     scores = Scores(names, ("dog",), 1, seconds, (), clips)
     assert best_tag_floor(scores, split, (0.5,)) == floor
-    assert best_tag_floor(scores, replace(split, strong=seconds < 0), (0.5,)) == min(floor, 0.1)
+    assert best_tag_floor(scores, replace(split, mixed_from=5), (0.5,)) == min(floor, 0.1)
 
 
 def test_for_real_use_no_gap_is_filled_that_the_labels_keep():

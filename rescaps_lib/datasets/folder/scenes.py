@@ -13,7 +13,7 @@ import pandas as pd
 from rescaps_lib.annotations.events import timed
 from rescaps_lib.audio import Samples, stream_audio
 from rescaps_lib.datasets.base import Dataset, Split
-from rescaps_lib.datasets.mixing import mixed, varied
+from rescaps_lib.datasets.mixing import mixed, simple
 from rescaps_lib.datasets.mixing.mixer import SECONDS, Sources
 from rescaps_lib.features import windows
 
@@ -37,18 +37,18 @@ def with_scenes(dataset: Dataset) -> Dataset:
         found = pieces(folder / name, 1 if label else PIECES_OF_A_BACKGROUND)
         return found[rng.integers(len(found))]
 
-    def murmur(split: str, _: str, rng: np.random.Generator) -> Samples:
+    def made_up(split: str, _: str, rng: np.random.Generator) -> Samples:
         labels = rng.choice([*files[split]], MURMURING_CLIPS)
-        return varied.murmur([draw(split, label, rng) for label in labels], rate, rng)
+        return simple.made_up_place([draw(split, label, rng) for label in labels], rate, rng)
 
     def extended(name: str, count: int) -> Split:
-        split, digest = getattr(dataset, name), f"{dataset.digest} at {rate} Hz"
+        split, digest = getattr(dataset, name), f"{dataset.digest} at {rate} Hz, {simple.VERSION}"
         sources = Sources(dataset.name, tuple(filter(None, files[name])), digest, draw, rate)
         if not sources.classes:
             return split
-        others = replace(sources, classes=("",), draw=draw if "" in files[name] else murmur)
+        others = replace(sources, classes=("",), draw=draw if "" in files[name] else made_up)
         scenes = mixed.varied_split(
-            sources, others, name, count, dataset.front_end, EMPTY_SHARE, varied.simple_scene
+            sources, others, name, count, dataset.front_end, EMPTY_SHARE, simple.scene
         )
         is_background = pd.Index(split.filenames).isin(files[name].get("", ()))
         return replace(
@@ -58,6 +58,7 @@ def with_scenes(dataset: Dataset) -> Dataset:
             durations=np.r_[split.durations, scenes.durations],
             labels=pd.concat([split.labels, scenes.labels], ignore_index=True),
             strong=np.r_[split.strong | is_background, scenes.strong],
+            mixed_from=sum(len(files[name][label]) for label in sources.classes),
         )
 
     own = int(np.ceil(dataset.train.durations / SECONDS).sum())
@@ -68,7 +69,7 @@ def with_scenes(dataset: Dataset) -> Dataset:
         dataset,
         train=extended("train", count),
         validation=extended("validation", count // 5),
-        digest=hashlib.sha256(f"{dataset.digest} {count} scenes {varied.VERSION}".encode()).hexdigest(),
+        digest=hashlib.sha256(f"{dataset.digest} {count} scenes {simple.VERSION}".encode()).hexdigest(),
         supervision="strong",
         notes=(
             *dataset.notes,

@@ -5,7 +5,6 @@ absent, brief or last throughout, among sounds of no class, in any room and from
 """
 
 import io
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -50,47 +49,29 @@ def scene(sources: Sources, others: Sources | None, split: str, number: int, *, 
     count = 0 if rng.random() < empty else rng.choice(range(1, 4), p=SHARE_BY_EVENT_COUNT)
     for column in rng.integers(len(sources.classes), size=count):
         track = _track(sources.draw(split, sources.classes[column], rng), rate, rng, repeated=0.35)
-        active[:, column] |= (heard := sounding(track))
-        mix += track * _gain(rng, 0, 12) * float(np.sqrt(heard.mean()))  # its level while it sounds
+        add_event(mix, active[:, column], track * random_gain(rng, 0, 12), sounding(track))
         pitches.append(rate / np.pi * np.arcsin(min(np.diff(track).std() / 2, 1)))
 
     # One other sound may fill the scene, and another come and go.
     for repeated, highest in [(1.0, 0 if count else 10), (0.3, 12)]:
         if others and rng.random() < (0.4 if count else 0.7):
             track = _track(others.draw(split, rng.choice(others.classes), rng), rate, rng, repeated=repeated)
-            mix += track * _gain(rng, -18, highest) * float(np.sqrt(np.mean(track != 0)))
+            mix += track * random_gain(rng, -18, highest) * float(np.sqrt(np.mean(track != 0)))
     if rng.random() < 0.3:
-        mix = _in_a_room(mix, rate, rng)
+        mix = in_a_room(mix, rate, rng)
     if rng.random() < 0.6 or not mix.any():
         mix += background(rate, rng) * 10 ** (-2 * rng.random() ** 1.3)
-    return _labelled(_as_recorded(mix, rate, rng, keep=1.3 * max(pitches)), active, sources, name)
+    return labelled(as_recorded(mix, rate, rng, keep=1.3 * max(pitches)), active, sources, name)
 
 
-def simple_scene(sources: Sources, others: Sources, split: str, number: int, *, empty: float) -> Scene:
-    """One or two sounds, each played once, over one background: a scene to learn from in a few hundred steps.
-
-    The background is one of ``others``, or noise. Half of the empty scenes are a recorder's plain hiss.
-    """
-    rng = np.random.default_rng([SEED + VERSION, SPLITS.index(split), number])
-    rate, name = sources.sample_rate, f"({split} scene {number})"
-    count = 0 if rng.random() < empty else rng.choice([1, 1, 1, 2])
-    if not count and rng.random() < 0.5:
-        hiss = _coloured(rate, rng, hum=False, slope=rng.choice([0, rng.random()]), bumps=0.2)
-        mix = _as_recorded(hiss, rate, rng, keep=0)
-    else:
-        mix = background(rate, rng)
-        if rng.random() < 0.75:
-            mix *= _gain(rng, -24, -3)
-            mix += _track(others.draw(split, "", rng), rate, rng, repeated=1)
-    active = np.zeros((STEPS, len(sources.classes)), bool)
-    for column in rng.integers(len(sources.classes), size=count):
-        track = _track(sources.draw(split, sources.classes[column], rng), rate, rng, repeated=0)
-        active[:, column] |= (heard := sounding(track))
-        mix += track * _gain(rng, 0, 20) * float(np.sqrt(heard.mean()))
-    return _labelled(mix, active, sources, name)
+def add_event(mix: Samples, active: NDArray[np.bool_], track: Samples, heard: NDArray[np.bool_]) -> None:
+    """Add a track to a mix, and mark the steps where it is ``heard``. Its RMS becomes its level there."""
+    active |= heard
+    mix += track * float(np.sqrt(heard.mean()))
 
 
-def _labelled(mix: Samples, active: NDArray[np.bool_], sources: Sources, name: str) -> Scene:
+def labelled(mix: Samples, active: NDArray[np.bool_], sources: Sources, name: str) -> Scene:
+    """A finished mix, at the level that all scenes share, with its events."""
     mix *= min(EVENT_RMS, HIGHEST_PEAK / float(np.abs(mix).max()))
     rows = event_rows(active, sources.classes, SECONDS / STEPS, name, SECONDS)
     return Scene(mix, sources.sample_rate, [*rows] or [(name, None, None, None)])
@@ -118,29 +99,16 @@ def sounding(track: Samples) -> NDArray[np.bool_]:
 
 def background(rate: int, rng: Generator) -> Samples:
     """Noise with an RMS of 1: hiss or rumble, perhaps with a machine's hum or the swell of traffic."""
-    noise = _coloured(rate, rng, hum=rng.random() < 0.35)
+    noise = coloured(rate, rng, hum=rng.random() < 0.35)
     if rng.random() < 0.4:
         turns = rng.standard_normal(rng.choice([3, 6, 20, 80]), np.float32)
         swell = np.interp(np.linspace(0, len(turns) - 1, 2000), range(len(turns)), np.exp(0.7 * turns))
         swell = np.repeat(swell.astype(np.float32), -(-len(noise) // 2000))[: len(noise)]
-        noise += _coloured(rate, rng, hum=rng.random() < 0.3) * swell * _gain(rng, -12, 6)
+        noise += coloured(rate, rng, hum=rng.random() < 0.3) * swell * random_gain(rng, -12, 6)
     return noise / noise.std()
 
 
-def murmur(sounds: Sequence[Samples], rate: int, rng: Generator) -> Samples:
-    """A background for a user who has none: some sounds made strange, all at once, or plain noise."""
-    if rng.random() < 0.4:
-        return background(rate, rng)
-    mix = np.zeros(SECONDS * rate, np.float32)
-    for sound in sounds:
-        strange = soxr.resample(
-            sound[::-1], rate * 2 ** (rng.choice([-1, 1]) * rng.uniform(0.5, 1.5)), rate, "LQ"
-        )
-        mix += np.resize(strange, len(mix)) * _gain(rng, -10, 0) / max(float(sound.std()), 1e-12)
-    return mix
-
-
-def _coloured(
+def coloured(
     rate: int, rng: Generator, *, hum: bool, slope: float | None = None, bumps: float = 1
 ) -> Samples:
     """Steady noise between white and brown, with the bumps that a room and a microphone give it."""
@@ -175,13 +143,24 @@ def _track(sound: Samples, rate: int, rng: Generator, *, repeated: float) -> Sam
     if rng.random() < repeated:
         pause = rng.uniform(0, 3) if len(sound) < 2 * rate and rng.random() < 0.6 else 0
         track = np.roll(np.resize(np.pad(sound, (0, int(pause * rate))), length), rng.integers(length))
-    else:
-        start = rng.integers(length - len(sound) + 1)
-        track = np.pad(sound, (start, length - len(sound) - start))
-    return track / max(float(track.std()), 1e-12)
+        return at_unit_level(track)
+    return played_once(sound, rate, rng)
 
 
-def _in_a_room(samples: Samples, rate: int, rng: Generator) -> Samples:
+def played_once(sound: Samples, rate: int, rng: Generator) -> Samples:
+    """Ten seconds with an RMS of 1 that hold a sound at a random time."""
+    spare = SECONDS * rate - len(sound)
+    start = rng.integers(spare + 1)
+    return at_unit_level(np.pad(sound, (start, spare - start)))
+
+
+def at_unit_level(samples: Samples) -> Samples:
+    """With an RMS of 1, unless it is silence."""
+    return samples / max(float(samples.std()), 1e-12)
+
+
+def in_a_room(samples: Samples, rate: int, rng: Generator) -> Samples:
+    """With an echo that dies away within half a second."""
     seconds = np.arange(rate // 2, dtype=np.float32) / rate
     echo = rng.standard_normal(len(seconds), np.float32) * np.exp(-seconds / rng.uniform(0.01, 0.1))
     echo *= rng.uniform(0.2, 1) / np.linalg.norm(echo)
@@ -191,22 +170,26 @@ def _in_a_room(samples: Samples, rate: int, rng: Generator) -> Samples:
     return scipy.fft.irfft(spectrum, length)[: len(samples)]
 
 
-def _as_recorded(samples: Samples, rate: int, rng: Generator, *, keep: float) -> Samples:
+def as_recorded(samples: Samples, rate: int, rng: Generator, *, keep: float) -> Samples:
     """Four times in ten, as from a 16-bit file or a small MP3 whose rate still holds ``keep`` hertz."""
     rates = [each for each in RECORDER_RATES if 2 * keep <= each <= rate]
     if not rates or rng.random() > 0.4:
         return samples
-    low = int(rng.choice(rates))
-    gain = _gain(rng, -45, -3) / float(np.abs(samples).max())
-    saved, file = soxr.resample(gain * samples, rate, low), io.BytesIO()
-    if rng.random() < 0.25:
-        soundfile.write(file, saved, low, format="MP3", compression_level=rng.uniform(0.6, 0.99))
-    else:
-        soundfile.write(file, saved, low, format="WAV")
+    low, peak = int(rng.choice(rates)), random_gain(rng, -45, -3)
+    mp3 = {"format": "MP3", "compression_level": rng.uniform(0.6, 0.99)} if rng.random() < 0.25 else {}
+    return through_a_file(samples, rate, low, peak, **mp3)
+
+
+def through_a_file(samples: Samples, rate: int, file_rate: int, peak: float, **options: Any) -> Samples:
+    """As they come back from a file with some ``peak``: a 16-bit WAV, unless ``options`` say otherwise."""
+    gain, file = peak / float(np.abs(samples).max()), io.BytesIO()
+    saved = soxr.resample(gain * samples, rate, file_rate)
+    soundfile.write(file, saved, file_rate, **{"format": "WAV"} | options)
     file.seek(0)
-    played = soxr.resample(soundfile.read(file, dtype="float32")[0] / gain, low, rate)
+    played = soxr.resample(soundfile.read(file, dtype="float32")[0] / gain, file_rate, rate)
     return np.resize(played, len(samples))
 
 
-def _gain(rng: Generator, lowest: float, highest: float) -> float:
+def random_gain(rng: Generator, lowest: float, highest: float) -> float:
+    """A factor between two levels in decibels."""
     return 10 ** (rng.uniform(lowest, highest) / 20)

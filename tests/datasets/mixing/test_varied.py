@@ -55,10 +55,3 @@ def test_the_labels_say_when_a_class_sounds_and_other_sounds_get_none():
         )
         with_others += not scene.rows[0][3] and 60 <= spectra.max(axis=0).argmax() <= 82
     assert with_others
-
-
-def test_a_murmur_never_holds_a_sound_at_its_own_pitch():
-    tone, rng = np.sin(np.arange(RATE, dtype=np.float32) * 2 * np.pi * 1000 / RATE), np.random.default_rng(0)
-    for _ in range(10):
-        power = np.abs(np.fft.rfft(varied.murmur([tone, 0 * tone], RATE, rng))) ** 2
-        assert power[8_700:11_500].sum() < 0.3 * power.sum()
