@@ -6,7 +6,7 @@ from typing import Any
 
 from rescaps_lib.support.logs import hide_tensorflow_logs
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 if "ipykernel" in sys.modules:
     hide_tensorflow_logs()
@@ -22,6 +22,7 @@ _MODULE_OF = {
     "load_dataset": "datasets",
     "read_events": "annotations",
     "score": "metrics",
+    "self_labelled": "training",
     "train": "training",
 }
 __all__ = list(_MODULE_OF)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rescaps_lib.decoding import RESCAPSNET_DECODING, Decoding
+from rescaps_lib.decoding import LONGEST_STEP_SECONDS, RESCAPSNET_DECODING, Decoding
 from rescaps_lib.support.errors import InputError
 
 
@@ -39,11 +39,17 @@ class Recipe:
     members: int = 5  # the scores of this many best epochs are averaged
     tag_threshold: float | None = None  # τ₁; None chooses one for each class on the validation set
     decoding: Decoding | None = RESCAPSNET_DECODING  # None chooses it on the validation set
+    edge_seconds: float = 0.0  # above 0, the frame scores go through ``with_edges``
+    teacher: str | None = None  # from tags alone, train this model first, and learn the times that it finds
 
     def __post_init__(self) -> None:
         for name in ("epochs", "batch_size", "fewest_steps", "learning_rate", "decay_every", "members"):
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above 0, not {getattr(self, name)}.")
+        if not 0 <= self.edge_seconds <= LONGEST_STEP_SECONDS:
+            raise InputError(
+                f"edge_seconds must be from 0 to {LONGEST_STEP_SECONDS}, not {self.edge_seconds}."
+            )
 
 
 RESCAPSNET = Recipe()
@@ -91,6 +97,17 @@ TEXTURE = Recipe(
     decoding=Decoding(median_seconds=5.0),
 )
 
+WHISPER_TEACHER = Recipe(
+    front_end="whisper", epochs=8, batch_size=32, learning_rate=0.002, cosine=True, members=1, decoding=None
+)
+WHISPER = replace(
+    WHISPER_TEACHER,
+    epochs=12,
+    augmentation=Augmentation(stretch=0, band_shift=0, gain_db=0, tilt_db=0, masked_bands=0),
+    edge_seconds=0.32,
+    teacher="whisper-local",
+)
+
 RECIPES = {
     "rescapsnet": RESCAPSNET,
     "gccaps": GCCAPS,
@@ -107,6 +124,9 @@ RECIPES = {
     "compact-caps": COMPACT,
     "texture": TEXTURE,
     "texture-caps": TEXTURE,
+    "whisper": WHISPER,
+    "whisper-caps": WHISPER,
+    "whisper-local": WHISPER_TEACHER,
 }
 
 

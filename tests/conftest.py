@@ -15,7 +15,7 @@ REAL_DATA = os.environ.get("RESCAPS_DATA")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"browser", "real_data"} & set(item.fixturenames) or "test_pages" in item.nodeid:
+        if {"browser", "real_data", "real_whisper"} & set(item.fixturenames) or "test_pages" in item.nodeid:
             item.add_marker("needs_more")
 
 
@@ -38,6 +38,27 @@ def real_data():
         return Path(REAL_DATA).resolve() / name
 
     return find
+
+
+@pytest.fixture
+def tiny_whisper(monkeypatch):
+    """Whisper's layers with random weights, and narrow feed-forward layers, in place of the download."""
+    from tests.features.test_whisper import random_network
+
+    monkeypatch.setattr("rescaps_lib.features.whisper.pretrained", random_network)
+
+
+@pytest.fixture(scope="session")
+def real_whisper(real_data):
+    """Whisper's own weights. They are 290 MB, so only a run of the tests with real data downloads them."""
+    from rescaps_lib import InputError
+    from rescaps_lib.features.whisper import weights_file
+
+    real_data("esc10")
+    try:
+        return weights_file()
+    except InputError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture(params=["as for a CPU", "as for a GPU"])

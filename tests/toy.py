@@ -53,7 +53,7 @@ def train_toy(dataset=None, **changes):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.is_dir() or path.read_bytes() for path in folder.iterdir()}
 
 
 def assert_same_run(run, other):

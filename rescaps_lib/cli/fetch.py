@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 def fetch(
     data: Annotated[str, Argument(help="esc10, synthetic, tut2017, desed or dcase2017-task4.")],
-    front_end: Annotated[str, Option(help="rescapsnet, capsnet or tut2017.")] = "rescapsnet",
+    front_end: Annotated[str, Option(help="rescapsnet, capsnet, tut2017 or whisper.")] = "rescapsnet",
     fold: Annotated[
         int | None, Option(min=0, max=4, help="For tut2017: 1 to 4, or 0 for the evaluation set.")
     ] = None,

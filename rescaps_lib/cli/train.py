@@ -11,7 +11,7 @@ from rescaps_lib.support.errors import choose
 
 
 def train(
-    model: Annotated[str, Argument(help="compact (for your own sounds), rescapsnet, capsnet-late, ...")],
+    model: Annotated[str, Argument(help="compact or whisper (for your own sounds), rescapsnet, ...")],
     data: Annotated[
         str, Option(help="synthetic, esc10, esc10-varied, tut2017, desed, dcase2017-task4, or a folder.")
     ] = "synthetic",

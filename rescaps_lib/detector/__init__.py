@@ -19,6 +19,7 @@ from rescaps_lib.datasets.base import Split
 from rescaps_lib.decoding import Decoding, decode, tag
 from rescaps_lib.detector import storage
 from rescaps_lib.detector.network import WINDOWS_AT_ONCE, Network, Weights
+from rescaps_lib.edges import with_edges
 from rescaps_lib.features import FrontEnd, windows
 from rescaps_lib.features.front_end import counted
 from rescaps_lib.support.errors import InputError, choose
@@ -47,6 +48,7 @@ class Detector:
     decoding: Decoding
     network: Network = field(repr=False)
     tag_floor: float = 0.0  # where no class passes τ₁, the top one is tagged if its score is above this
+    edge_seconds: float = 0.0  # of ``with_edges``, which each window's frame scores go through
 
     def __post_init__(self) -> None:
         _, frames, bands = self.network.model.input_shape
@@ -54,7 +56,7 @@ class Detector:
             raise InputError(
                 f"The scores of {self.model} do not fit its classes and a window of {frames} frames."
             )
-        if {len(self.band_means), len(self.band_deviations), self.front_end.n_mels} != {bands}:
+        if {len(self.band_means), len(self.band_deviations), self.front_end.bands} != {bands}:
             raise InputError(f"The model takes {bands} bands, but its front end or band statistics differ.")
 
     @property
@@ -125,6 +127,7 @@ class Detector:
 
     def _score_samples(self, recordings: Iterable[tuple[str, Blocks]]) -> Iterator[Scores | InputError]:
         front_end = self.front_end
+        front_end.prepare()
         read: deque[tuple[str, int] | InputError] = deque()  # reading runs ahead of scoring
 
         def log_mels(filename: str, blocks: Blocks) -> Blocks:
@@ -134,7 +137,7 @@ class Detector:
                 read.append((filename, sum(lengths)))
             except InputError as error:
                 read.append(error)
-                yield np.zeros((1, front_end.n_mels), np.float32)  # to keep its place in the order
+                yield np.zeros((1, front_end.bands), np.float32)  # to keep its place in the order
 
         for frames, clip in self._score(starmap(log_mels, recordings)):
             if isinstance(outcome := read.popleft(), InputError):
@@ -168,10 +171,14 @@ class Detector:
             if not np.isfinite(frame_scores).all():  # which would otherwise pass for "no events"
                 raise InputError(f"The scores of {self.model} are not numbers: its weights are unusable.")
             # No model has been taught what digital silence is, so none is asked.
-            loudest = log_mels.reshape(len(batch), length // stride, -1).max(axis=2)
+            loudest = (
+                log_mels[..., : self.front_end.n_mels].reshape(len(batch), length // stride, -1).max(axis=2)
+            )
             audible = loudest > self.front_end.floor + 0.1
             for i, (index, start, window) in enumerate(batch):
                 frames = (frame_scores[i] * audible[i, :, None])[: -(-len(window) // stride)]
+                # Within one window, so that no box averages a short sound away over a long recording.
+                frames = with_edges(frames, self.frame_seconds, self.edge_seconds)
                 yield index, start // stride, frames, clip_scores[i] * audible[i].any()
 
     def save(self, folder: str | Path) -> None:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescaps_lib.datasets.folder import MOST_CLASSES
+from rescaps_lib.decoding import LONGEST_STEP_SECONDS
 from rescaps_lib.detector.network import Weights
 from rescaps_lib.support.errors import InputError
 
 MOST_MEMBERS = 100
 MOST_ITEMS = 8  # in an option that is a list
-LARGEST_OPTIONS = {"frames": 4096, "bands": 512, "filters": 512, "iterations": 32, "kernels": 64}
+LARGEST_OPTIONS = {"frames": 4096, "bands": 1024, "filters": 512, "iterations": 32, "kernels": 64}
 LARGEST_OTHER_OPTION = 1024
 LARGEST_MAPS = 2**25  # numbers that one layer makes of one window; the papers' models need 2**20
 
@@ -30,6 +31,8 @@ def check_settings(settings: dict[str, Any]) -> None:
         0 <= threshold <= 1 for threshold in [*thresholds, settings["tag_floor"]]
     ):
         raise InputError("it must have a tag threshold from 0 to 1 for each class.")
+    if not 0 <= settings["edge_seconds"] <= LONGEST_STEP_SECONDS:
+        raise InputError(f"its edge_seconds must be from 0 to {LONGEST_STEP_SECONDS}.")
     means, deviations = settings["band_means"], settings["band_deviations"]
     if not all(map(math.isfinite, means + deviations)) or min(deviations) <= 0:
         raise InputError("its band statistics must be finite, with deviations above 0.")

@@ -14,7 +14,7 @@ import numpy as np
 from rescaps_lib.decoding import Decoding
 from rescaps_lib.detector.limits import check_fit, check_settings, check_size, members_of
 from rescaps_lib.detector.network import Network, Weights
-from rescaps_lib.features import FrontEnd
+from rescaps_lib.features import front_end_from
 from rescaps_lib.layers.migrations import by_direction
 from rescaps_lib.models import build_model
 from rescaps_lib.models.custom import architecture_of, from_architecture
@@ -23,7 +23,16 @@ from rescaps_lib.support.files import replacing, write_text
 from rescaps_lib.support.formats import FORMAT_VERSION, check_version, read_arrays, read_json
 from rescaps_lib.support.hardware import POLICIES, resolve_precision
 
-PLAIN_FIELDS = ("model", "options", "classes", "band_means", "band_deviations", "tag_thresholds", "tag_floor")
+PLAIN_FIELDS = (
+    "model",
+    "options",
+    "classes",
+    "band_means",
+    "band_deviations",
+    "tag_thresholds",
+    "tag_floor",
+    "edge_seconds",
+)
 
 
 def write(detector: Any, folder: Path) -> None:
@@ -45,14 +54,19 @@ def read_settings(folder: Path) -> dict[str, Any]:
     """The contents of ``detector.json``, with any field that its version lacks."""
     if not (folder / "detector.json").is_file():
         raise InputError(f"{folder} is not a finished run: it has no detector.json.")
-    return {"tag_floor": 0.0} | check_version(read_json(folder / "detector.json"), folder)
+    return {"tag_floor": 0.0, "edge_seconds": 0.0} | check_version(
+        read_json(folder / "detector.json"), folder
+    )
 
 
 def read_fields(folder: Path, settings: dict[str, Any], precision: str) -> dict[str, Any]:
     """The fields of the ``Detector`` in a folder."""
     check_settings(settings)
     fields = {name: _frozen(settings[name]) for name in PLAIN_FIELDS}
-    fields |= {"front_end": FrontEnd(**settings["front_end"]), "decoding": Decoding(**settings["decoding"])}
+    fields |= {
+        "front_end": front_end_from(settings["front_end"]),
+        "decoding": Decoding(**settings["decoding"]),
+    }
     members = members_of(read_arrays(folder / "weights.npz"))
     if settings["options"] is None:
         model = _custom_model(settings["architecture"], members, precision)

@@ -52,12 +52,13 @@ def file_features(paths: Iterable[str | Path], front_end: FrontEnd) -> list[File
             return InputError(f"{path} cannot be read: {error.strerror}.")
         except InputError as error:
             return InputError(str(error))  # without the traceback, which holds on to the samples
-        features = np.frombuffer(entry, np.float16, offset=ABOUT.size).reshape(-1, front_end.n_mels)
+        features = np.frombuffer(entry, np.float16, offset=ABOUT.size).reshape(-1, front_end.bands)
         duration, is_damaged = ABOUT.unpack_from(entry)
         if is_damaged:  # on every use, and not only the first
             warn_of_damage(path, duration)
         return FileFeatures(features, duration, digest)
 
+    front_end.prepare()
     return on_all_cores(attempt, paths)
 
 

@@ -12,7 +12,7 @@ import scipy.sparse
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from rescaps_lib.support.errors import InputError, choose
+from rescaps_lib.support.errors import InputError
 
 WINDOWS = {"hann": np.hanning, "hamming": np.hamming}
 FRAMES_AT_ONCE = 256  # few enough for their spectra to stay in the processor's cache
@@ -89,9 +89,36 @@ class FrontEnd:
         )
 
     @property
+    def bands(self) -> int:
+        """The numbers in a frame: its log-mels, and then whatever an encoder makes of them."""
+        return self.n_mels
+
+    @property
+    def has_encoder(self) -> bool:
+        return self.bands > self.n_mels
+
+    @property
+    def frame_length(self) -> int:
+        """The samples from one frame to the next."""
+        return self.hop_length
+
+    @property
     def frame_seconds(self) -> float:
         """The time from one frame to the next."""
-        return self.hop_length / self.sample_rate
+        return self.frame_length / self.sample_rate
+
+    @property
+    def mels(self) -> "FrontEnd":
+        """The same front end without any encoder."""
+        return self
+
+    def prepare(self) -> Any:
+        """Load any encoder now, so that its absence is not blamed on each recording."""
+
+    @property
+    def decibel(self) -> float:
+        """How much a gain of 1 dB adds to a log-mel."""
+        return 1 if self.decibels else math.log(10) * self.power / 20
 
     @property
     def floor(self) -> float:
@@ -111,7 +138,7 @@ class FrontEnd:
 
     def scaled(self, log_mels: NDArray[np.floating], peak: float) -> NDArray[np.float32]:
         """The log-mels that a recording would have, had its samples been divided by their ``peak``."""
-        gain = (20 / math.log(10) if self.decibels else self.power) * math.log(max(peak, 2**-24))
+        gain = 20 * math.log10(max(peak, 2**-24)) * self.decibel
         return np.maximum(log_mels - np.float32(gain), np.float32(self.floor))
 
     def _scaled_stream(self, blocks: Iterable[NDArray[np.floating]]) -> Iterator[NDArray[np.float32]]:
@@ -185,8 +212,3 @@ FRONT_ENDS = {
     "capsnet": FrontEnd(16_000, 1024, 640, 320, 40, window="hamming", smallest_mel=1e-5, peak_scaled=True),
     "tut2017": FrontEnd(44_100, 2048, 1764, 882, 40, power=2),
 }
-
-
-def as_front_end(front_end: str | FrontEnd) -> FrontEnd:
-    """A front end, given either itself or its name in ``FRONT_ENDS``."""
-    return choose("front end", front_end, FRONT_ENDS) if isinstance(front_end, str) else front_end

@@ -15,6 +15,7 @@ from rescaps_lib.models.parallel import capsnet
 from rescaps_lib.models.parts import Outputs, computing_in, with_loss_scaling
 from rescaps_lib.models.rescapsnet import capsule_transformer, gccaps, rescapsnet
 from rescaps_lib.models.texture import texture
+from rescaps_lib.models.whisper import whisper_head
 from rescaps_lib.support.errors import InputError, choose
 from rescaps_lib.support.hardware import resolve_precision
 
@@ -49,6 +50,9 @@ MODELS = {
     "compact-caps": Architecture(partial(compact, capsules=True), 240, 64),
     "texture": Architecture(texture, 1500, 40),
     "texture-caps": Architecture(partial(texture, capsules=True), 1500, 40),
+    "whisper": Architecture(whisper_head, 125, 592),
+    "whisper-caps": Architecture(partial(whisper_head, capsules=True), 125, 592),
+    "whisper-local": Architecture(partial(whisper_head, recurrent=False), 125, 592),
 }
 
 

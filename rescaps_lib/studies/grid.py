@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any, Literal
 
 from rescaps_lib.datasets.published.tut2017 import challenge_front_end
-from rescaps_lib.features import FRONT_ENDS, FrontEnd
+from rescaps_lib.features import FrontEnd, as_front_end
 from rescaps_lib.recipes import RECIPES, Recipe
 from rescaps_lib.support.errors import InputError, choose
 
@@ -60,7 +60,7 @@ class Job:
     @property
     def front_end(self) -> FrontEnd:
         """TUT is studied on the challenge's own features, which can be had without the audio."""
-        asked = FRONT_ENDS[self.recipe.front_end]
+        asked = as_front_end(self.recipe.front_end)
         return challenge_front_end(asked) if self.data == "tut2017" else asked
 
     @property

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from rescaps_lib.support.errors import InputError
 
-FORMAT_VERSION = 2  # 2 has Keras's own layout of a BiGRU's weights, and may hold a reader's architecture
+# 2 has Keras's own layout of a BiGRU's weights, and may hold a reader's architecture.
+# 3 may have an encoder in its front end, and edge_seconds.
+FORMAT_VERSION = 3
 LARGEST_JSON_BYTES = 10_000_000
 LARGEST_ARRAYS_BYTES = 2_000_000_000
 

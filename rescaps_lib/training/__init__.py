@@ -4,12 +4,12 @@ from rescaps_lib.training.augmentation import augment
 from rescaps_lib.training.batches import Batches
 from rescaps_lib.training.comparing import compare
 from rescaps_lib.training.examples import Examples, draw_batches, make_examples
-from rescaps_lib.training.fitting import OPTIMIZERS, compile_by, fit, rate_schedule
+from rescaps_lib.training.fitting import compile_by, fit, rate_schedule
 from rescaps_lib.training.losses import crossentropy, margin_loss, targets_and_weights
 from rescaps_lib.training.runs import train
+from rescaps_lib.training.self_training import self_labelled
 
 __all__ = [
-    "OPTIMIZERS",
     "Batches",
     "Examples",
     "augment",
@@ -21,6 +21,7 @@ __all__ = [
     "make_examples",
     "margin_loss",
     "rate_schedule",
+    "self_labelled",
     "targets_and_weights",
     "train",
 ]

@@ -9,15 +9,15 @@ from rescaps_lib.training.examples import Examples
 
 def augment(batch: Examples, how: Augmentation, front_end: FrontEnd, rng: np.random.Generator) -> Examples:
     """Change each window of a batch of raw log-mels, and its targets with it."""
-    count, length, bands = batch.log_mels.shape
+    (count, length, _), bands = batch.log_mels.shape, front_end.n_mels
     stride = length // batch.frames.shape[1]
-    decibel = 1 if front_end.decibels else np.log(10) * front_end.power / 20
 
     # Start anywhere, play faster or slower, and loop round.
     speeds = np.exp(rng.uniform(-how.stretch, how.stretch, (count, 1)))
     times = (rng.integers(length, size=(count, 1)) + speeds * np.arange(length)).astype(int) % length
     windows = np.arange(count)[:, None]
-    log_mels = batch.log_mels[windows, times].astype(np.float32)
+    features = batch.log_mels[windows, times].astype(np.float32)
+    log_mels, encoded = features[..., :bands], features[..., bands:]
     frames, tags = batch.frames[windows, times[:, stride // 2 :: stride] // stride], batch.tags
 
     shifts = rng.integers(-how.band_shift, how.band_shift + 1, size=(count,))
@@ -27,13 +27,14 @@ def augment(batch: Examples, how: Augmentation, front_end: FrontEnd, rng: np.ran
     # Another distance and another microphone: a gain, and a smooth curve over the bands.
     curves = np.cos(np.pi * np.arange(4)[:, None] * np.linspace(0, 1, bands))
     sizes = rng.uniform(-1, 1, (count, 4)) * [how.gain_db, how.tilt_db, how.tilt_db / 2, how.tilt_db / 3]
-    log_mels += (decibel * sizes @ curves).astype(np.float32)[:, None]
+    log_mels += (front_end.decibel * sizes @ curves).astype(np.float32)[:, None]
 
     # On a log scale the sum of two sounds is close to the louder of them. It has the labels of both.
     partners = np.where(rng.random(count) < how.mixing, rng.permutation(count), np.arange(count))
-    log_mels, tags, frames = (np.maximum(x, x[partners]) for x in (log_mels, tags, frames))
+    log_mels[:], tags, frames = (np.maximum(x, x[partners]) for x in (log_mels, tags, frames))
+    encoded[:] = (encoded + encoded[partners]) / 2  # as in mixup: the encoder is not run again
 
     firsts, widths = rng.integers(bands, size=(count,)), rng.integers(how.masked_bands + 1, size=(count,))
     for window, first, width in zip(log_mels, firsts, widths, strict=True):
         window[:, first : first + width] = window[:, first : first + width].mean(axis=0)
-    return Examples(log_mels, tags, frames, batch.strong & batch.strong[partners])
+    return Examples(features, tags, frames, batch.strong & batch.strong[partners])

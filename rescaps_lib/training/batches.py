@@ -79,9 +79,9 @@ class Batches(keras.utils.PyDataset):
         scored_frames = outputs["frames"].shape[1] if "frames" in outputs else 1
         if length % scored_frames:
             raise InputError(f"The pooling of {model.name} does not divide a window of {length} frames.")
-        if bands != self.front_end.n_mels:
+        if bands != self.front_end.bands:
             raise InputError(
-                f"The model takes {bands} bands, but the data set's front end gives {self.front_end.n_mels}."
+                f"The model takes {bands} bands, but the data set's front end gives {self.front_end.bands}."
             )
 
         labels = usable_labels(dataset, labels)

@@ -18,7 +18,7 @@ from rescaps_lib.datasets.clips import in_clips
 from rescaps_lib.decoding import Decoding
 from rescaps_lib.detector import Detector
 from rescaps_lib.detector.network import Network
-from rescaps_lib.features import FrontEnd
+from rescaps_lib.features import FrontEnd, as_front_end, front_end_from
 from rescaps_lib.models import MODELS, build_model, full_options
 from rescaps_lib.models.custom import architecture_of, digest_of, trainable_copy
 from rescaps_lib.models.parts import precision_of
@@ -33,6 +33,7 @@ from rescaps_lib.training.checkpoints import Checkpoint, resume
 from rescaps_lib.training.fitting import compile_by, fit
 from rescaps_lib.training.results import finish
 from rescaps_lib.training.run_folder import finished_run, reserved
+from rescaps_lib.training.self_training import self_labelled
 from rescaps_lib.training.transfer import copy_weights, load_pretrained
 
 Model: TypeAlias = str | keras.Model | Callable[[int], keras.Model]
@@ -120,8 +121,8 @@ def train(
         dataset = data if labels == "weak" else with_scenes(data)
         if recipe is None:
             recipe = recipe_of(model) if dataset.name in DATASETS else for_own_recordings(recipe_of(model))
-            if dataset is not data:  # a τ₁ that is fitted to a few mixed scenes tags whole clips worse
-                recipe = replace(recipe, tag_threshold=0.5)
+        if as_front_end(recipe.front_end).has_encoder and not dataset.front_end.has_encoder:
+            raise InputError(f"This recipe needs audio that is loaded with front_end={recipe.front_end!r}.")
         recipe = recipe if epochs is None else replace(recipe, epochs=epochs)
         labels = usable_labels(dataset, labels)
         if progress:
@@ -151,21 +152,14 @@ def train(
 
         dataset = in_clips(dataset, network.input_shape[1]) if labels == "weak" else dataset
         batches = Batches(dataset, network, recipe=recipe, labels=labels, seed=seed)
-        statistics = batches.band_means, batches.band_deviations
-        detector = Detector(
-            network.name,
-            options,
-            dataset.classes,
-            dataset.front_end,
-            *statistics,
-            (),
-            Decoding(),
-            Network(network),
-        )
+        detector = _untuned_detector(network, options, dataset.classes, batches)
         compile_by(recipe, network)
         hardware.warn_of_unused_gpu()
         validation = Validation(detector, dataset.validation, recipe, labels, after_epoch)
         with reserved(folder, identity):
+            if recipe.teacher and labels == "weak":
+                taught = _taught(recipe, dataset, folder / "teacher", seed, progress)
+                batches = Batches(taught, network, recipe=recipe, seed=seed)
             done = _fit_from_checkpoint(network, batches, folder, [validation, *callbacks], progress)
             facts = {"data_folder": dataset.folder and str(dataset.folder.resolve())}
             return finish(folder, detector, dataset, recipe, done, identity | facts)
@@ -181,7 +175,7 @@ def _front_end(
     if pretrained:
         return pretrained.front_end
     if recipe is None and (earlier := read_identity(folder)) and "front_end" in earlier.get("settings", ()):
-        return FrontEnd(**earlier["settings"]["front_end"])
+        return front_end_from(earlier["settings"]["front_end"])
     return (recipe or recipe_of(model)).front_end
 
 
@@ -192,8 +186,29 @@ def _build(
     n_classes = len(dataset.classes)
     if not isinstance(model, str):
         return trainable_copy(model if isinstance(model, keras.Model) else model(n_classes), n_classes), None
-    options = full_options(model, dataset.front_end.n_mels) | options
+    options = full_options(model, dataset.front_end.bands) | options
     return build_model(model, n_classes, precision=precision, **options), options
+
+
+def _untuned_detector(
+    model: keras.Model, options: dict[str, Any] | None, classes: tuple[str, ...], batches: Batches
+) -> Detector:
+    features = batches.front_end, batches.band_means, batches.band_deviations
+    edge_seconds = batches.recipe.edge_seconds
+    return Detector(model.name, options, classes, *features, (), Decoding(), Network(model), 0, edge_seconds)
+
+
+def _taught(recipe: Recipe, dataset: Dataset, out: Path, seed: int, progress: bool) -> Dataset:
+    """Train a recipe's teacher from the tags, for no longer than its student, and have it give the times."""
+    if progress:
+        inform(f"First the teacher, {recipe.teacher}, learns from the tags.")
+    epochs = min(recipe.epochs, recipe_of(recipe.teacher).epochs)
+    run = train(
+        str(recipe.teacher), dataset, out=out, epochs=epochs, seed=seed, labels="weak", progress=progress
+    )
+    if progress:
+        inform("Now the student learns from the teacher's events.")
+    return self_labelled(dataset, run.detector)
 
 
 def _fit_from_checkpoint(

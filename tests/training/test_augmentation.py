@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescaps_lib.features import FRONT_ENDS
+from rescaps_lib.features import FRONT_ENDS, as_front_end
 from rescaps_lib.recipes import Augmentation, Recipe
 from rescaps_lib.training import augment, rate_schedule
 from rescaps_lib.training.examples import Examples
@@ -80,3 +80,12 @@ def test_an_augmented_run_resumes_exactly_and_keeps_its_last_epochs(tmp_path):
     resumed = train_toy(recipe=recipe, out=tmp_path / "run")
     assert_same_run(resumed, train_toy(recipe=recipe))
     assert resumed.record["best_epochs"] == [3, 2]
+
+
+def test_an_encoders_numbers_are_only_moved_in_time_and_averaged():
+    front_end = as_front_end("whisper")
+    features = np.arange(8.0)[:, None, None] ** 2 * np.ones((8, 10, front_end.bands))
+    batch = Examples(features, np.eye(8, dtype=bool), np.ones((8, 10, 8), bool), np.ones(8, bool))
+    changed = augment(batch, Augmentation(mixing=1), front_end, np.random.default_rng(0))
+    means = changed.tags @ np.arange(8) ** 2 / changed.tags.sum(axis=1)
+    assert changed.tags.sum() > 8 and np.all(changed.log_mels[..., 80:] == means[:, None, None])

@@ -87,7 +87,7 @@ def varied_split(
     empty: float = 0.4,
     scene: Callable[..., varied.Scene] = varied.scene,
 ) -> Split:
-    """The first ``count`` scenes of a split, as one of ``varied``'s functions mixes them."""
+    """The first ``count`` scenes of a split, as ``varied`` or ``simple`` mixes them."""
     clips = Scenes(partial(scene, sources, others, split, empty=empty), range(count))
     name = f"varied {scene.__name__} {varied.VERSION} {split} {empty} {others and others.digest}"
     return _split(sources, name, clips, front_end)
@@ -106,8 +106,8 @@ def overlap(sources: Sources, front_end: FrontEnd) -> Split:
 def _split(sources: Sources, name: str, clips: Scenes, front_end: FrontEnd) -> Split:
     shape = (
         len(clips),
-        max(1, mixer.SECONDS * front_end.sample_rate // front_end.hop_length),
-        front_end.n_mels,
+        max(1, mixer.SECONDS * front_end.sample_rate // front_end.frame_length),
+        front_end.bands,
     )
 
     rows: dict[int, list[Any]] = {}  # kept from mixing, so that no scene is made twice

@@ -103,11 +103,11 @@ def card(
     )
     axes = iter(grid[:, 0])
     if samples is not None:
-        log_mels = front_end.log_mel(samples)
+        log_mels = front_end.mels.log_mel(samples)
         limits = tuple(
             np.percentile(log_mels[log_mels >= min(log_mels.max(), front_end.floor + 1)], [2, 100])
         )
-        plots.spectrogram(next(axes), log_mels, front_end.frame_seconds, unit=None, limits=limits)
+        plots.spectrogram(next(axes), log_mels, front_end.mels.frame_seconds, unit=None, limits=limits)
     first = int(start / scores.frame_seconds)
     frames = scores.frames[clip.index][first : int(end / scores.frame_seconds) + 1, rows]
     left, right = np.array([first, first + len(frames)]) * scores.frame_seconds - start

@@ -34,7 +34,7 @@ def find_sounds(data: str | Path, split: str, scores: Scores, front_end: FrontEn
     sounds: dict[int, Sound] = {}
     for index, name in enumerate(scores.filenames):
         piece = PIECE.fullmatch(name)
-        name, first = (piece[1], int(piece[2]) * front_end.hop_length) if piece else (name, 0)
+        name, first = (piece[1], int(piece[2]) * front_end.frame_length) if piece else (name, 0)
         path = published.get(f"Y{name}") or published.get(name) or Path(data).expanduser() / name
         if path.is_file():
             duration = None if piece else scores.durations[index]
