@@ -52,7 +52,7 @@ MODELS = {
     "texture-caps": Architecture(partial(texture, capsules=True), 1500, 40),
     "whisper": Architecture(whisper_head, 125, 592),
     "whisper-caps": Architecture(partial(whisper_head, capsules=True), 125, 592),
-    "whisper-local": Architecture(partial(whisper_head, recurrent=False), 125, 592),
+    "whisper-local": Architecture(partial(whisper_head, units=128, recurrent=False), 125, 592),
 }
 
 

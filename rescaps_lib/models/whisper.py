@@ -14,7 +14,7 @@ def whisper_head(
     precision: str,
     *,
     capsules: bool = False,
-    units: int = 128,
+    units: int = 256,
     recurrent: bool = True,
     pooling: str = "linear",
 ) -> Outputs:
