@@ -88,6 +88,9 @@ class Decoder:
         if sound.format in ("FLAC", "MP3") and stated / rate > LONGEST_HOURS * 3600:  # which may be wrong
             return False
         self._check_not_long(stated / rate)
+        if part.size > 2**32 and sound.format in BYTE_ORDERS and sound.subtype in SAMPLE_BYTES:
+            # No plain header can count so much, and reading up to its end would take a minute.
+            self._check_not_long(part.size / (channels * SAMPLE_BYTES[sound.subtype]) / rate)
         step = _block_frames(rate, channels)
         dtype = "int16" if sound.subtype == "PCM_16" else "float32"  # NumPy converts faster than libsndfile
         self.is_damaged |= _is_cut_off(sound.extra_info, part)
