@@ -19,6 +19,7 @@ pytestmark = pytest.mark.skipif(not find_spec("jax"), reason="needs the jax extr
 ON_JAX = [
     "tests/layers",
     "tests/models/test_equations.py::test_rescapsnet_in_training",
+    "tests/features/test_whisper.py::test_files_are_encoded_side_by_side_and_only_once",
     "tests/training/test_losses.py",
     "tests/training/test_fitting.py",
     "tests/detector/test_network.py",

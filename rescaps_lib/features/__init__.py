@@ -7,7 +7,7 @@ from rescaps_lib.features.encoded import WhisperFrontEnd
 from rescaps_lib.features.front_end import FRONT_ENDS, FrontEnd, mel_filters
 from rescaps_lib.support.errors import choose
 
-__all__ = ["FRONT_ENDS", "FrontEnd", "as_front_end", "front_end_from", "mel_filters"]
+__all__ = ["FRONT_ENDS", "FrontEnd", "WhisperFrontEnd", "as_front_end", "front_end_from", "mel_filters"]
 
 
 def as_front_end(front_end: str | FrontEnd) -> FrontEnd:

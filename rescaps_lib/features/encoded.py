@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from importlib import import_module
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,6 @@ WIDTH = 512  # of the encoder's vectors
 POOL = 8  # log-mel frames in one of ours: 80 ms is fine enough for an event's edges
 CHUNK = 1000  # log-mel frames that the encoder hears at once
 SHORTEST_CHUNK = 200  # a short recording is looped up to a multiple of this, so few shapes are compiled
-_loading = Lock()
 
 
 @dataclass(frozen=True)
@@ -51,10 +49,7 @@ class WhisperFrontEnd(FrontEnd):
         return FrontEnd(**{name: value for name, value in asdict(self).items() if name != "encoder"})
 
     def prepare(self) -> Any:
-        with _loading:
-            model = import_module("rescaps_lib.features.whisper").pretrained()
-            model.make_predict_function()
-        return model
+        return import_module("rescaps_lib.features.whisper").ready()  # which loads Keras
 
     def stream(self, blocks: Iterable[NDArray[np.floating]]) -> Iterator[NDArray[np.float32]]:
         done = 0
@@ -71,7 +66,5 @@ class WhisperFrontEnd(FrontEnd):
     def _encoded(self, log_mels: NDArray[np.float32]) -> NDArray[np.float32]:
         # Whisper takes decibels / 40 + 1. Each peak is put at a usual 10 dB, so that gain does not matter.
         heard = (super().level(log_mels) + 10) / 40 + 1
-        places = np.arange(len(heard) // 2, dtype=np.int32)
-        vectors, embedded = self.prepare().predict_on_batch([heard[None], places[None]])
-        both = (log_mels, (vectors - embedded)[0])  # where in its chunk a frame lies says nothing of it
+        both = (log_mels, self.prepare()(heard))
         return np.hstack([x.reshape(len(heard) // POOL, -1, x.shape[1]).mean(axis=1) for x in both])

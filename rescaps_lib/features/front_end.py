@@ -94,10 +94,6 @@ class FrontEnd:
         return self.n_mels
 
     @property
-    def has_encoder(self) -> bool:
-        return self.bands > self.n_mels
-
-    @property
     def frame_length(self) -> int:
         """The samples from one frame to the next."""
         return self.hop_length

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import keras
@@ -19,6 +21,7 @@ SHA256 = "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b"
 DEPTH = 3  # of its six layers: the later ones care more for words than for sounds
 HEADS = 8
 Weight = Callable[[str], NDArray[np.float32]]  # from its name in the file
+_in_use = Lock()
 
 
 def network(weight: Weight) -> keras.Model:
@@ -59,6 +62,21 @@ def network(weight: Weight) -> keras.Model:
         seen = normalised(f"{block}.final_layer_norm", x)
         x = x + dense(f"{block}.fc2", dense(f"{block}.fc1", seen, "gelu"))
     return keras.Model([log_mels, places], [x, embedded], name="whisper")
+
+
+def ready() -> Callable[[NDArray[np.float32]], NDArray[np.float32]]:
+    """A function from ``(frames, 80)`` to ``(frames / 2, 512)``, which several threads may call."""
+    with _in_use:
+        model = pretrained()
+        model.make_predict_function()
+
+    def encode(log_mels: NDArray[np.float32]) -> NDArray[np.float32]:
+        places = np.arange(len(log_mels) // 2, dtype=np.int32)
+        with _in_use if keras.backend.backend() == "jax" else nullcontext():  # JAX lends out the weights
+            vectors, embedded = model.predict_on_batch([log_mels[None], places[None]])
+        return (vectors - embedded)[0]  # where a frame lies in its chunk says nothing of its sound
+
+    return encode
 
 
 @cache

@@ -18,7 +18,7 @@ from rescaps_lib.datasets.clips import in_clips
 from rescaps_lib.decoding import Decoding
 from rescaps_lib.detector import Detector
 from rescaps_lib.detector.network import Network
-from rescaps_lib.features import FrontEnd, as_front_end, front_end_from
+from rescaps_lib.features import FrontEnd, WhisperFrontEnd, front_end_from
 from rescaps_lib.models import MODELS, build_model, full_options
 from rescaps_lib.models.custom import architecture_of, digest_of, trainable_copy
 from rescaps_lib.models.parts import precision_of
@@ -121,8 +121,10 @@ def train(
         dataset = data if labels == "weak" else with_scenes(data)
         if recipe is None:
             recipe = recipe_of(model) if dataset.name in DATASETS else for_own_recordings(recipe_of(model))
-        if as_front_end(recipe.front_end).has_encoder and not dataset.front_end.has_encoder:
-            raise InputError(f"This recipe needs audio that is loaded with front_end={recipe.front_end!r}.")
+        if recipe.front_end == "whisper" and not isinstance(dataset.front_end, WhisperFrontEnd):
+            raise InputError("This recipe needs audio that is loaded with front_end='whisper'.")
+        if recipe.teacher:
+            choose("teacher", recipe.teacher, MODELS)
         recipe = recipe if epochs is None else replace(recipe, epochs=epochs)
         labels = usable_labels(dataset, labels)
         if progress:

@@ -120,11 +120,14 @@ def test_a_recordings_gain_does_not_reach_the_model(tiny_whisper):
     np.testing.assert_allclose(loud[5:-5, :80], quiet[5:-5, :80], atol=1e-2)
 
 
-def test_a_file_is_encoded_once(tiny_whisper, monkeypatch, tmp_path):
-    soundfile.write(path := tmp_path / "a.wav", signal(), 16_000)
-    (first,) = file_features([path], FRONT_END)
+def test_files_are_encoded_side_by_side_and_only_once(tiny_whisper, monkeypatch, tmp_path):
+    sounds = {tmp_path / f"{shift}.wav": np.roll(signal(), 5000 * shift) for shift in range(6)}
+    for path, samples in sounds.items():
+        soundfile.write(path, samples, 16_000, "FLOAT")
+    first = [file.features for file in file_features(sounds, FRONT_END)]
+    np.testing.assert_allclose(first, list(map(FRONT_END.log_mel, sounds.values())), rtol=2e-3, atol=2e-3)
     monkeypatch.setattr(type(FRONT_END), "_encoded", None)
-    np.testing.assert_array_equal(file_features([path], FRONT_END)[0].features, first.features)
+    np.testing.assert_array_equal([file.features for file in file_features(sounds, FRONT_END)], first)
 
 
 @pytest.mark.parametrize("change", [{"encoder": "someone/else"}, {"n_mels": 64}, {"peak_scaled": True}])
