@@ -7,7 +7,6 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import numpy as np
 import pandas as pd
 import soundfile
 
+from benchmarks.__main__ import execute, rescaps
 from rescaps_lib import Detector, score, train
 from rescaps_lib.annotations.events import event_table, with_empty_clips
 from rescaps_lib.audio import read_audio
@@ -95,16 +95,25 @@ def prepare(root: Path, split: str, known: Sequence[Path], new: Sequence[Path]) 
     return write_scenes(root / "street", unseen, new, 240, (6, 6)), unseen
 
 
+def command_seconds(folder: Path, *options: str) -> float:
+    """How long ``rescaps train`` takes as a whole process, with nothing cached."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["RESCAPS_CACHE"] = scratch
+        return execute(
+            rescaps("train", "compact", "--data", str(folder), "--out", f"{scratch}/run", *options)
+        )[1]
+
+
 if __name__ == "__main__":
     root = Path(sys.argv[1]).absolute()
     street, unseen = prepare(root, "test", streets("12"), streets("3"))
     for folder, labels in WAYS:
-        by_seed = []
-        for seed in range(SEEDS):
-            os.environ["RESCAPS_CACHE"] = tempfile.mkdtemp(dir=root)  # so that each run mixes its scenes
-            started = time.process_time()
-            run = train("compact", root / folder, labels=labels, seed=seed, progress=False)
-            seconds = {"core-seconds": time.process_time() - started}
-            by_seed.append(judge(run.detector, street, unseen) | seconds)
-        table = pd.DataFrame(by_seed).T.rename_axis(columns="seed")
+        runs = (
+            train("compact", root / folder, labels=labels, seed=seed, progress=False) for seed in range(SEEDS)
+        )
+        table = pd.DataFrame(judge(run.detector, street, unseen) for run in runs).T.rename_axis(
+            columns="seed"
+        )
         print(folder, labels or "", table.assign(mean=table.mean(axis=1)).round(3), sep="\n", flush=True)
+    for options in (["--labels", "weak"], []):
+        print("rescaps train", *options, f"takes {command_seconds(root / 'clips', *options):.0f} s")
