@@ -39,6 +39,18 @@ def test_the_true_times_play_no_part_and_the_tags_stay(teacher):
     np.testing.assert_array_equal(*(to_tags(s.labels, s.filenames, CLASSES) for s in (found, data.train)))
 
 
+def test_a_faint_score_counts_only_where_something_is_heard(teacher, monkeypatch):
+    data = toy_dataset()
+    features = np.zeros_like(data.train.features)
+    features[:, 4:12] = 5
+    scores = teacher.score_split(data.train)
+    frames = np.full_like(scores.frames, 0.05)
+    frames[:, 7] = 1
+    monkeypatch.setattr(Detector, "score_split", lambda *_: replace(scores, frames=frames))
+    found = self_labelled(replace(data, train=replace(data.train, features=features)), teacher).train.labels
+    assert {*zip(found["onset"], found["offset"], strict=True)} == {(1, 3)}
+
+
 def test_a_teacher_of_other_classes_is_refused(teacher):
     with pytest.raises(InputError, match="classes"):
         self_labelled(toy_dataset(CLASSES[::-1]), teacher)
