@@ -33,6 +33,7 @@ parts:
     chapters:
       - file: book/15-your-own-sounds
       - file: book/16-beyond
+      - file: book/17-teachers-and-encoders
   - caption: Reference
     chapters:
       - file: book/reference/notation

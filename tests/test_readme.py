@@ -19,6 +19,7 @@ README = (ROOT / "README.md").read_text("utf-8")
         ("ResCapsnet, from", "beyond-esc10", "ResCapsnet"),
         ("ResCapsnet, with decoding tuned", "beyond-esc10", "+ tuned decoding"),
         ("Our `compact` model", "beyond-esc10", "− capsules (compact)"),
+        ("Our `whisper` model", "beyond-esc10", "+ edge decoding (whisper)"),
         ("Parallel CapsNet, late", "beyond-tut", "Late fusion"),
         ("Parallel CapsNet, with decoding tuned", "beyond-tut", "+ tuned decoding"),
         ("Our `texture-caps` model", "beyond-tut", "+ capsules (texture-caps)"),

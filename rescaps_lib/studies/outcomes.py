@@ -12,7 +12,7 @@ from rescaps_lib.records import Run
 from rescaps_lib.studies.finding import count_own, flaws, runs_for
 from rescaps_lib.studies.grid import TUT_FOLDS, Row, Study
 from rescaps_lib.studies.shortcuts import miscounted
-from rescaps_lib.studies.statistics import Outcome, check_alike, source_shares
+from rescaps_lib.studies.statistics import METRICS, Outcome, check_alike, source_shares
 from rescaps_lib.studies.views import read, unpack
 from rescaps_lib.support.errors import choose
 
@@ -87,7 +87,8 @@ class Records:
             accuracy, loss = run.history["validation_accuracy"], run.history["validation_loss"]
             last = {"last_accuracy": accuracy.iloc[-1], "last_loss": loss.iloc[-1]}
             return {"best_accuracy": accuracy.max(), "lowest_loss": loss.min(), **last}
-        found = {}
+        stored = ((name, read(run.folder, f"{row.view}: {name}")) for name in self.study.metrics)
+        found = {name: figure for name, figure in stored if figure is not None and name not in METRICS}
         if row.view in ("recipe", "tuned"):  # PSDS is of the scores, whatever decodes them
             found = {name: read(run.folder, name) for name in self.study.metrics if name.startswith("psds")}
         if row.view == "recipe":

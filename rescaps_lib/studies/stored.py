@@ -17,6 +17,6 @@ def stored_esc10_test() -> tuple[Scores, pd.DataFrame]:
 
 
 def benchmark(machine: str) -> dict[str, Any] | None:
-    """The record of ``python -m benchmarks`` on the "cpu" or the "gpu", if there is one."""
+    """The record of ``python -m benchmarks`` on the "cpu" or the "gpu", or of "encoder" or "explorer"."""
     path = STORED / "benchmarks" / f"{machine}.json"
     return json.loads(path.read_bytes()) if path.exists() else None

@@ -1,6 +1,7 @@
 """One job, from its settings to its record and counts. This is what a core or a cluster's worker runs."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ import numpy as np
 
 from rescaps_lib.annotations.events import to_tags
 from rescaps_lib.datasets import MIXED, overlap_split
+from rescaps_lib.datasets.base import Dataset
 from rescaps_lib.datasets.clips import in_clips
 from rescaps_lib.detector import Detector
 from rescaps_lib.metrics import psds
+from rescaps_lib.metrics.tuning import best_decoding, reported_metrics
 from rescaps_lib.records import Run
 from rescaps_lib.studies import views
 from rescaps_lib.studies.folds import dataset_of, load_fold
@@ -53,6 +56,8 @@ def run_job(job: Job, folder: Path, *, progress: bool) -> None:
         found |= _views_of_epochs(job, run)
     if job.data in MIXED:
         found |= psds(test, dataset.test.labels)
+    if detector.edge_seconds:
+        found |= _without_edges(detector, dataset)
     if job.data in MIXED and variant.overlap:
         split = overlap_split(job.data, detector.front_end)
         counts = views.view(detector.score_split(split), split, *thresholds)
@@ -65,6 +70,16 @@ def run_job(job: Job, folder: Path, *, progress: bool) -> None:
             ]
     views.save(folder / "counts.npz", found)
     shutil.rmtree(folder / "epochs", ignore_errors=True)
+
+
+def _without_edges(detector: Detector, dataset: Dataset) -> dict[str, Any]:
+    """The view and the figures of the same network, with its scores left as they are."""
+    plain, split = replace(detector, edge_seconds=0), dataset.test
+    decoding = best_decoding(plain.score_split(dataset.validation), dataset.validation)
+    scores = plain.score_split(split)
+    figures = reported_metrics(scores, plain.tags(scores), decoding, split) | psds(scores, split.labels)
+    found = {f"no edges: {name}": figure for name, figure in (figures | {"τ₂": decoding.threshold}).items()}
+    return found | {"no edges": views.view(scores, split, plain.tag_thresholds, decoding)}
 
 
 def _views_of_epochs(job: Job, run: Run) -> dict[str, Any]:

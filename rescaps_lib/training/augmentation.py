@@ -9,7 +9,8 @@ from rescaps_lib.training.examples import Examples
 
 def augment(batch: Examples, how: Augmentation, front_end: FrontEnd, rng: np.random.Generator) -> Examples:
     """Change each window of a batch of raw log-mels, and its targets with it."""
-    (count, length, _), bands = batch.log_mels.shape, front_end.n_mels
+    count, length, columns = batch.log_mels.shape
+    bands = columns - (front_end.bands - front_end.n_mels)  # the rest are an encoder's
     stride = length // batch.frames.shape[1]
 
     # Start anywhere, play faster or slower, and loop round.

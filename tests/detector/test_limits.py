@@ -52,7 +52,7 @@ def refused(tmp_path):
         ({"front_end": SETTINGS["front_end"] | {"n_fft": 2**40}}, "n_fft"),
         ({"decoding": {"median_seconds": 1e9}}, "lengths of a decoding"),
         ({"options": None}, "cannot be loaded"),
-        ({"format_version": 3}, "needs a newer rescaps"),
+        ({"format_version": 4}, "needs a newer rescaps"),
     ],
 )
 def test_absurd_settings_are_refused_before_a_model_is_built(refused, monkeypatch, changes, message):

@@ -23,7 +23,7 @@ def test_a_small_model_learns(run):
 
 def test_the_record_says_what_was_run(run):
     record = run.record
-    assert (record["format_version"], record["seed"], record["data_digest"]) == (2, 0, "toy")
+    assert (record["format_version"], record["seed"], record["data_digest"]) == (3, 0, "toy")
     assert (record["scored_on"], record["hardware"]["precision"]) == ("test", "float32")
     assert record["settings"]["learning_rate"] == 0.01 and record["code_version"]
     assert run.history["learning_rate"].tolist() == [0.01, 0.01, 0.009]

@@ -21,10 +21,11 @@ PAPERS_RECIPE = {
     "members": 5,
     "augmentation": None,
 }
-CHEAP = Variant("compact-caps-paper", "compact-caps", {"pooling": "softmax"}, PAPERS_RECIPE)
 LINEAR = Variant("compact-caps-linear", "compact-caps", {}, PAPERS_RECIPE)
 CAPSULES = Variant("compact-caps", "compact-caps")
 DENSE = Variant("compact", "compact")
+ENCODER = Variant("whisper-from-tags", "whisper", changes={"teacher": None, "edge_seconds": 0.0})
+STUDENT, STUDENT_CAPSULES = Variant("whisper", "whisper"), Variant("whisper-caps", "whisper-caps")
 
 ESC10 = Study(
     "Beyond ResCapsnet, from clip labels only",
@@ -35,14 +36,18 @@ ESC10 = Study(
         *ladder(
             Row("ResCapsnet", (LATER_SEEDS,)),
             Row("+ tuned decoding", (LATER_SEEDS,), "tuned"),
-            Row("+ cheaper convolutions", (CHEAP,)),
-            Row("+ linear pooling", (LINEAR,)),
+            Row("+ cheaper convolutions and linear pooling", (LINEAR,)),
             Row("+ augmentation and cosine (compact-caps)", (CAPSULES,)),
             Row("− capsules (compact)", (DENSE,)),
+            Row("+ a frozen encoder", (ENCODER,)),
+            Row("+ self-training", (STUDENT,), "no edges"),
+            Row("+ edge decoding (whisper)", (STUDENT,)),
+            Row("+ capsules (whisper-caps)", (STUDENT_CAPSULES,)),
         ),
     ),
     ("segment_f", "segment_er", "tagging_f", "event_f", "psds1", "psds2"),
-    note="No event's time trains a network. Below ResCapsnet's row, validation's times tune the decoding.",
+    note="No true time of an event trains a network. Below ResCapsnet's row, validation's times tune the "
+    "decoding. The encoder is the first three layers of openai/whisper-base, which learned from speech.",
 )
 
 STREET_OPTIONS = {"frames": 1500, "time_pools": (5, 2, 1, 1), "recurrent": False, "relative": True}
