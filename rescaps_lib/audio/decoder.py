@@ -26,6 +26,7 @@ Block = tuple[int, NDArray[Any]]  # a sample rate, and (frames, channels) in any
 SHORTEST_SECONDS, LONGEST_HOURS = 0.05, 10
 LOWEST_RATE, HIGHEST_RATE = 100, 2_000_000
 BLOCK_SAMPLES = 2**19
+MOST_CAF_CHUNKS = 100  # before the sound
 SAMPLE_BYTES = {"PCM_U8": 1, "PCM_S8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 BYTE_ORDERS = dict.fromkeys(("WAV", "WAVEX", "RF64", "W64"), "little") | {"AIFF": "big"}
 # Playlists are left out, since they would have FFmpeg open other files and addresses.
@@ -118,6 +119,7 @@ class Decoder:
 
     def _ffmpeg(self, part: Part, skip: float) -> Iterator[Block]:
         """The blocks from ``skip`` seconds on."""
+        self.is_damaged |= _caf_is_cut_off(part)
         part.seek(0)
         options = {"format_whitelist": FOR_FFMPEG, "ignore_length": "1"}
         try:
@@ -164,6 +166,20 @@ def _is_cut_off(log: str, part: Part) -> bool:
         or "end-of-stream" in log.lower()
         or ("Junk after the last page" in log and part.at(part.size - 128, 3) != b"TAG")
     )
+
+
+def _caf_is_cut_off(part: Part) -> bool:
+    """Whether a CAF's sound is shorter than its chunk says. FFmpeg takes the length from the file's size."""
+    if part.at(0, 4) != b"caff":
+        return False
+    start = 8
+    for _ in range(MOST_CAF_CHUNKS):
+        if len(head := part.at(min(start, part.size), 12)) < 12:
+            break
+        start += 12 + int.from_bytes(head[4:])
+        if head.startswith(b"data"):
+            return part.size < start < 2**64  # a recorder that has not finished leaves a size of -1
+    return False
 
 
 def _flac_goes_on(part: Part, done: int) -> bool:

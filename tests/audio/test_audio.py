@@ -126,7 +126,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     assert peak(10) < 1.2 * peak(1)
 
 
-@pytest.mark.parametrize("suffix", ["wav", "rf64", "w64", "aiff", "au", "flac", "ogg", "mp3"])
+@pytest.mark.parametrize("suffix", ["wav", "rf64", "w64", "aiff", "au", "caf", "flac", "ogg", "mp3"])
 @pytest.mark.parametrize("kept", [0.4, 0.6, 0.9])
 def test_a_cut_off_file_gives_what_it_holds_and_is_named(tmp_path, suffix, kept):
     path = write(tmp_path / f"a.{suffix}", seconds=10)
@@ -147,6 +147,14 @@ def test_an_ogg_cut_between_pages_is_named(tmp_path, subtype):
     path = write(tmp_path / "a.ogg", 48_000, seconds=10, subtype=subtype)
     os.truncate(path, path.read_bytes().rindex(b"OggS"))
     assert_tones(read_damaged(path), 0.02, seconds=5)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_caf_that_leaves_its_size_open_is_whole(tmp_path):
+    content = (path := write(tmp_path / "a.caf")).read_bytes()
+    size_at = content.index(b"data") + 4
+    path.write_bytes(content[:size_at] + b"\xff" * 8 + content[size_at + 8 :])
+    assert_tones(read_audio(path, 16_000), 0.02)
 
 
 def test_long_tags_do_not_hide_a_cut(tmp_path):
