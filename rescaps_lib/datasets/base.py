@@ -31,9 +31,8 @@ class Split:
     # For a validation split: the thresholds are for real use, not for a study. So the decoding is judged
     # by events as well as segments, and a recording may get no tag at all.
     practical: bool = False
-    mixed_from: int = (
-        0  # if its timed events are all in scenes that we added: from how many of a user's clips
-    )
+    # If its timed events are all in scenes that we added: from how many of a user's clips.
+    mixed_from: int = 0
 
     def content_digest(self) -> str:
         """A hash of everything that a run reads of the split."""

@@ -42,14 +42,12 @@ def with_scenes(dataset: Dataset) -> Dataset:
         return simple.made_up_place([draw(split, label, rng) for label in labels], rate, rng)
 
     def extended(name: str, count: int) -> Split:
-        split, digest = getattr(dataset, name), f"{dataset.digest} at {rate} Hz, {simple.VERSION}"
+        split, digest = getattr(dataset, name), f"{dataset.digest} at {rate} Hz"
         sources = Sources(dataset.name, tuple(filter(None, files[name])), digest, draw, rate)
         if not sources.classes:
             return split
         others = replace(sources, classes=("",), draw=draw if "" in files[name] else made_up)
-        scenes = mixed.varied_split(
-            sources, others, name, count, dataset.front_end, EMPTY_SHARE, simple.scene
-        )
+        scenes = mixed.varied_split(sources, others, name, count, dataset.front_end, EMPTY_SHARE, simple)
         is_background = pd.Index(split.filenames).isin(files[name].get("", ()))
         return replace(
             split,

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -85,11 +86,11 @@ def varied_split(
     count: int,
     front_end: FrontEnd,
     empty: float = 0.4,
-    scene: Callable[..., varied.Scene] = varied.scene,
+    style: ModuleType = varied,
 ) -> Split:
-    """The first ``count`` scenes of a split, as ``varied`` or ``simple`` mixes them."""
-    clips = Scenes(partial(scene, sources, others, split, empty=empty), range(count))
-    name = f"varied {scene.__name__} {varied.VERSION} {split} {empty} {others and others.digest}"
+    """The first ``count`` scenes of a split, in the ``style`` of ``varied`` or of ``simple``."""
+    clips = Scenes(partial(style.scene, sources, others, split, empty=empty), range(count))
+    name = f"{style.__name__} {style.VERSION} {varied.VERSION} {split} {empty} {others and others.digest}"
     return _split(sources, name, clips, front_end)
 
 
