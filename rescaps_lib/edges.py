@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import find_peaks
 
 from rescaps_lib.annotations.events import seconds_to_frames
+from rescaps_lib.decoding import LONGEST_STEP_SECONDS
+from rescaps_lib.support.errors import InputError
 
 PEAK_OVER_VALLEY = 3  # two peaks are two events if the score between them falls by this factor
 FAINTEST_SCORE = 1e-3  # ripples below this are no peaks
+
+
+def check_edge_seconds(seconds: float) -> None:
+    if not 0 <= seconds <= LONGEST_STEP_SECONDS:
+        raise InputError(f"edge_seconds must be from 0 to {LONGEST_STEP_SECONDS}, not {seconds}.")
 
 
 def rises(values: NDArray[np.floating], reach: int) -> NDArray[np.float64]:
@@ -30,6 +36,7 @@ def with_edges(frames: NDArray[np.float32], frame_seconds: float, edge_seconds: 
     either side, and has the mean of its frames. So has each stretch between two boxes. This follows the
     sound event bounding boxes of Ebbers et al. 2024. With 0 seconds, the scores stay as they are.
     """
+    check_edge_seconds(edge_seconds)
     if not edge_seconds:
         return frames
     reach = max(seconds_to_frames(edge_seconds, frame_seconds), 1)
@@ -45,6 +52,8 @@ def with_edges(frames: NDArray[np.float32], frame_seconds: float, edge_seconds: 
 
 def _edges(hills: NDArray[np.floating], steepness: NDArray[np.floating]) -> NDArray[np.intp]:
     """The boundaries of one class's boxes, with the first and the last of the recording."""
+    from scipy.signal import find_peaks  # slow to import, and most detectors have no use for it
+
     heights = np.log(np.r_[0, hills, 0] + FAINTEST_SCORE, dtype=float)
     heights += np.linspace(0, 1e-9, len(heights))  # of two equal peaks, neither would count as the lesser
     peaks = find_peaks(heights, prominence=np.log(PEAK_OVER_VALLEY))[0] - 1

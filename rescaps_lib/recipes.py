@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rescaps_lib.decoding import LONGEST_STEP_SECONDS, RESCAPSNET_DECODING, Decoding
+from rescaps_lib.decoding import RESCAPSNET_DECODING, Decoding
+from rescaps_lib.edges import check_edge_seconds
 from rescaps_lib.support.errors import InputError
 
 
@@ -46,10 +47,7 @@ class Recipe:
         for name in ("epochs", "batch_size", "fewest_steps", "learning_rate", "decay_every", "members"):
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above 0, not {getattr(self, name)}.")
-        if not 0 <= self.edge_seconds <= LONGEST_STEP_SECONDS:
-            raise InputError(
-                f"edge_seconds must be from 0 to {LONGEST_STEP_SECONDS}, not {self.edge_seconds}."
-            )
+        check_edge_seconds(self.edge_seconds)
 
 
 RESCAPSNET = Recipe()

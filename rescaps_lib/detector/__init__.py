@@ -19,7 +19,7 @@ from rescaps_lib.datasets.base import Split
 from rescaps_lib.decoding import Decoding, decode, tag
 from rescaps_lib.detector import storage
 from rescaps_lib.detector.network import WINDOWS_AT_ONCE, Network, Weights
-from rescaps_lib.edges import with_edges
+from rescaps_lib.edges import check_edge_seconds, with_edges
 from rescaps_lib.features import FrontEnd, windows
 from rescaps_lib.features.front_end import counted
 from rescaps_lib.support.errors import InputError, choose
@@ -51,6 +51,7 @@ class Detector:
     edge_seconds: float = 0.0  # of ``with_edges``, which each window's frame scores go through
 
     def __post_init__(self) -> None:
+        check_edge_seconds(self.edge_seconds)
         _, frames, bands = self.network.model.input_shape
         if (frames / self.network.stride, len(self.classes)) != self.network.model.output["frames"].shape[1:]:
             raise InputError(
@@ -166,20 +167,20 @@ class Detector:
             for start, window in windows.cut(blocks, length, hop, stride)
         )
         while batch := list(islice(pending, WINDOWS_AT_ONCE)):
-            log_mels = np.stack([windows.repeat_to(length, window) for *_, window in batch], dtype=np.float32)
-            frame_scores, clip_scores = self.network(self.standardise(log_mels))
+            features = np.stack([windows.repeat_to(length, window) for *_, window in batch], dtype=np.float32)
+            frame_scores, clip_scores = self.network(self.standardise(features))
             if not np.isfinite(frame_scores).all():  # which would otherwise pass for "no events"
                 raise InputError(f"The scores of {self.model} are not numbers: its weights are unusable.")
             # No model has been taught what digital silence is, so none is asked.
-            loudest = (
-                log_mels[..., : self.front_end.n_mels].reshape(len(batch), length // stride, -1).max(axis=2)
-            )
+            log_mels, _ = self.front_end.apart(features)
+            loudest = log_mels.reshape(len(batch), length // stride, -1).max(axis=2, keepdims=True)
             audible = loudest > self.front_end.floor + 0.1
             for i, (index, start, window) in enumerate(batch):
-                frames = (frame_scores[i] * audible[i, :, None])[: -(-len(window) // stride)]
+                heard = audible[i, : -(-len(window) // stride)]
+                frames = frame_scores[i, : len(heard)] * heard
                 # Within one window, so that no box averages a short sound away over a long recording.
-                frames = with_edges(frames, self.frame_seconds, self.edge_seconds)
-                yield index, start // stride, frames, clip_scores[i] * audible[i].any()
+                boxes = with_edges(frames, self.frame_seconds, self.edge_seconds)
+                yield index, start // stride, boxes * heard, clip_scores[i] * audible[i].any()
 
     def save(self, folder: str | Path) -> None:
         """Write ``detector.json`` and ``weights.npz``: plain data, which runs no code when it is loaded."""

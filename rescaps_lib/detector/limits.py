@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescaps_lib.datasets.folder import MOST_CLASSES
-from rescaps_lib.decoding import LONGEST_STEP_SECONDS
 from rescaps_lib.detector.network import Weights
 from rescaps_lib.support.errors import InputError
 
@@ -31,8 +30,6 @@ def check_settings(settings: dict[str, Any]) -> None:
         0 <= threshold <= 1 for threshold in [*thresholds, settings["tag_floor"]]
     ):
         raise InputError("it must have a tag threshold from 0 to 1 for each class.")
-    if not 0 <= settings["edge_seconds"] <= LONGEST_STEP_SECONDS:
-        raise InputError(f"its edge_seconds must be from 0 to {LONGEST_STEP_SECONDS}.")
     means, deviations = settings["band_means"], settings["band_deviations"]
     if not all(map(math.isfinite, means + deviations)) or min(deviations) <= 0:
         raise InputError("its band statistics must be finite, with deviations above 0.")

@@ -48,6 +48,9 @@ class WhisperFrontEnd(FrontEnd):
     def mels(self) -> FrontEnd:
         return FrontEnd(**{name: value for name, value in asdict(self).items() if name != "encoder"})
 
+    def apart(self, features: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        return features[..., : self.n_mels], features[..., self.n_mels :]
+
     def prepare(self) -> Any:
         return import_module("rescaps_lib.features.whisper").ready()  # which loads Keras
 
@@ -60,7 +63,7 @@ class WhisperFrontEnd(FrontEnd):
             done = start // POOL + after
 
     def level(self, windows: NDArray[np.floating]) -> NDArray[np.floating]:
-        log_mels, vectors = np.split(windows, [self.n_mels], axis=-1)
+        log_mels, vectors = self.apart(windows)
         return np.concatenate([super().level(log_mels), vectors], axis=-1)
 
     def _encoded(self, log_mels: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -108,6 +108,10 @@ class FrontEnd:
         """The same front end without any encoder."""
         return self
 
+    def apart(self, features: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Views of the log-mels in ``(..., bands)`` features, and of what an encoder made of them."""
+        return features, features[..., :0]
+
     def prepare(self) -> Any:
         """Load any encoder now, so that its absence is not blamed on each recording."""
 

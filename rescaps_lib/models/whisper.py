@@ -21,7 +21,7 @@ def whisper_head(
     """A dense layer or capsules on each frame, then context in time. All of it is in float32.
 
     Without ``recurrent``, a frame's context is the four frames on each side of it. Trained from tags, such
-    a head cannot spread a score over the silence round a sound, as a BiGRU does. That makes it the teacher.
+    a head spreads far less score over the silence round a sound than a BiGRU. That makes it the teacher.
     """
     if capsules:
         x = EventCapsules(n_classes, 16)(primary_capsules(layers.Dense(units)(features), size=8))
@@ -33,7 +33,6 @@ def whisper_head(
         x = bigru(64)(x)
     else:
         for dilation in (1, 3):
-            x = x + layers.Conv1D(x.shape[-1], 3, padding="same", dilation_rate=dilation, activation="relu")(
-                x
-            )
+            context = layers.Conv1D(x.shape[-1], 3, padding="same", dilation_rate=dilation, activation="relu")
+            x = x + context(x)
     return sigmoid_head(layers.Dropout(0.3)(x), n_classes, pooling, bias=-3.0)

@@ -9,8 +9,7 @@ from rescaps_lib.training.examples import Examples
 
 def augment(batch: Examples, how: Augmentation, front_end: FrontEnd, rng: np.random.Generator) -> Examples:
     """Change each window of a batch of raw log-mels, and its targets with it."""
-    count, length, columns = batch.log_mels.shape
-    bands = columns - (front_end.bands - front_end.n_mels)  # the rest are an encoder's
+    count, length, _ = batch.log_mels.shape
     stride = length // batch.frames.shape[1]
 
     # Start anywhere, play faster or slower, and loop round.
@@ -18,7 +17,8 @@ def augment(batch: Examples, how: Augmentation, front_end: FrontEnd, rng: np.ran
     times = (rng.integers(length, size=(count, 1)) + speeds * np.arange(length)).astype(int) % length
     windows = np.arange(count)[:, None]
     features = batch.log_mels[windows, times].astype(np.float32)
-    log_mels, encoded = features[..., :bands], features[..., bands:]
+    log_mels, encoded = front_end.apart(features)
+    bands = log_mels.shape[-1]
     frames, tags = batch.frames[windows, times[:, stride // 2 :: stride] // stride], batch.tags
 
     shifts = rng.integers(-how.band_shift, how.band_shift + 1, size=(count,))

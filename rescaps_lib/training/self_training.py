@@ -54,7 +54,8 @@ def self_labelled(dataset: Dataset, teacher: Detector, *, pause_seconds: float =
     rows = []
     for index, (name, features) in enumerate(zip(split.filenames, split.features, strict=True)):
         frames = scores.frames[index].repeat(teacher.network.stride, axis=0)[: len(features)]
-        decibels = front_end.level(features)[:, : front_end.n_mels].astype(np.float32) / front_end.decibel
+        log_mels, _ = front_end.apart(front_end.level(features))
+        decibels = log_mels.astype(np.float32) / front_end.decibel
         share = np.where(is_heard(decibels), FAINT_SHARE, CLEAR_SHARE)[:, None]
         active = (frames >= share * frames.max(axis=0)) & tags[index]
         active = snapped(fill_gaps(active, seconds_to_frames(pause_seconds, step)), decibels, step)

@@ -97,10 +97,18 @@ def test_digital_silence_has_no_events_and_no_tags_at_any_threshold(detector, tm
     assert detector.tags(detector.score_file(tmp_path / "a.wav")).empty
 
 
-def test_silence_within_a_recording_has_no_events(detector):
+@pytest.mark.parametrize("edge_seconds", [0, 0.32, 3])
+def test_silence_within_a_recording_has_no_events(detector, edge_seconds):
+    detector = replace(detector, edge_seconds=edge_seconds)
     scores = detector.score_audio(np.r_[NOISE[: 3 * RATE], np.zeros(4 * RATE), NOISE[: 3 * RATE]], RATE)
     events = decode(scores, Decoding(EVERYTHING))[["onset", "offset"]].drop_duplicates()
     np.testing.assert_allclose(events, [[0, 3], [7, 10]], atol=0.4)
+
+
+@pytest.mark.parametrize("seconds", [-1, 1e12, np.nan])
+def test_a_senseless_reach_for_edges_is_refused(mlp, seconds):
+    with pytest.raises(InputError, match="edge_seconds must be from 0 to 600"):
+        replace(mlp, edge_seconds=seconds)
 
 
 def test_a_class_heard_anywhere_in_a_long_recording_tags_it(mlp, street):
