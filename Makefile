@@ -15,8 +15,9 @@ book: .venv/installed
 	rm -rf _build
 	RESCAPS_BOOK_DATA=$(DATA) $(BIN)/jupyter-book build . --warningiserror --keep-going
 
+# The tests' networks are tiny, so a worker's threads would only take turns away from the other workers.
 test: .venv/installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-book: book
 	$(BIN)/pytest tests/book

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import joblib
 import nbformat
 from downloads import build_wheel, publish
 from nbclient import NotebookClient
@@ -73,6 +74,8 @@ def run_chapters(app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
 def execute(name: str, notebook: nbformat.NotebookNode) -> None:
     started = time.monotonic()
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    cores = str(max(joblib.cpu_count() // AT_ONCE, 1))
+    share = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS"), cores)
     client = NotebookClient(
         notebook,
         timeout=CELL_SECONDS,
@@ -83,7 +86,7 @@ def execute(name: str, notebook: nbformat.NotebookNode) -> None:
         try:
             client.execute(
                 cwd=folder,
-                env=os.environ | {"RESCAPS_STATIC": "1", "PATH": path},
+                env=share | dict(os.environ) | {"RESCAPS_STATIC": "1", "PATH": path},
                 stderr=subprocess.DEVNULL,
             )
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
