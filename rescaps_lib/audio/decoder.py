@@ -121,9 +121,11 @@ class Decoder:
         """The blocks from ``skip`` seconds on."""
         self.is_damaged |= _caf_is_cut_off(part)
         part.seek(0)
-        options = {"format_whitelist": FOR_FFMPEG, "ignore_length": "1"}
+        options = {"format_whitelist": FOR_FFMPEG}
+        if part.at(8, 4) == b"WAVE":  # PyAV warns of an option that a format does not have
+            options["ignore_length"] = "1"
         try:
-            container = av.open(part, "r", container_options=options, metadata_errors="ignore")
+            container = av.open(part, "r", container_options=options)
         except (av.FFmpegError, OSError) as error:
             raise InputError(f"{self.path} is not audio, or is cut off or damaged at its start.") from error
         with container:

@@ -33,8 +33,7 @@ def encode(path, codec, samples=None, rate=44_100, quality=None, **options):
     samples = tones(rate) if samples is None else samples
     with av.open(f"file:{path}", "w", options=options) as container:
         settings = {"flags": "+qscale", "global_quality": str(118 * quality)} if quality else {}
-        stream = container.add_stream(codec, rate, settings, layout="mono")
-        stream.bit_rate = 96_000
+        stream = container.add_stream(codec, rate, settings | {"b": "96000"}, layout="mono")
         frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
         frame.sample_rate, frame.pts = rate, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
@@ -286,6 +285,13 @@ def test_what_phones_and_browsers_record(tmp_path, name, codec):
     samples = read_audio(encode(tmp_path / name, codec, rate=48_000), 16_000)
     assert len(samples) == pytest.approx(32_000, abs=1000)
     assert (samples.mean(), samples.std()) == pytest.approx((0, tones(16_000).std()), abs=0.01)
+
+
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path):
+    content = (path := encode(tmp_path / "a.m4a", "alac")).read_bytes()
+    assert b"Lavf" in content  # the name of the program that wrote it
+    path.write_bytes(content.replace(b"Lavf", "Müll".encode("latin-1")))
+    assert_tones(read_audio(path, 16_000), 1e-3)
 
 
 def test_a_cut_off_m4a_plays_only_if_its_index_comes_first(tmp_path):
