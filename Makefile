@@ -2,8 +2,9 @@
 # make test             runs the tests; those of the built pages are skipped until there is a book
 # make test-book        builds the book and opens every page in Chromium
 # make lint             checks style, types and the direction of the library's imports
-# make constraints      brings the exact versions in constraints.txt into line with pyproject.toml
-PYTHON ?= python3
+# make constraints      updates the exact versions in constraints.txt to the latest that pyproject.toml allows
+# TensorFlow has no build for Python 3.15 yet, so python3 may be too new.
+PYTHON ?= $(shell for name in python3.14 python3.13 python3; do $$name -c '' 2> /dev/null && break; done; echo $$name)
 BIN := .venv/bin
 DATA ?= $(RESCAPS_BOOK_DATA)
 # Without --compile, a dependency's SyntaxWarning would come at its first import, and fail a chapter.
@@ -30,15 +31,15 @@ lint: .venv/installed
 
 # h5py is left to TensorFlow, which asks for another release on each Python.
 constraints:
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
-		--no-emit-package h5py --no-annotate --no-header --quiet --output-file constraints.txt
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.13 \
+		--upgrade --no-emit-package h5py --no-annotate --no-header --quiet --output-file constraints.txt
 
 clean:
 	rm -rf _build
 
 # uv is many times as quick as pip, but knows nothing of a mirror that pip is set up to use.
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 13) <= sys.version_info < (3, 15) else "Needs Python 3.14 or 3.13. Name one with make PYTHON=…")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m $(INSTALL) uv
 	$(BIN)/python -m uv $(INSTALL) --editable ".[dev]" || $(BIN)/python -m $(INSTALL) --editable ".[dev]"

@@ -44,10 +44,10 @@ class Scores:
             if label not in column:  # a recording with no events
                 return math.nan
             if math.isnan(onset):
-                return self.clips[index[filename], column[label]]
+                return float(self.clips[index[filename], column[label]])
             first = seconds_to_frames(onset, self.frame_seconds)
             after = max(math.ceil(offset / self.frame_seconds - 1e-3), first + 1)  # times are rounded
-            return self.frames[index[filename]][first:after, column[label]].max()
+            return float(self.frames[index[filename]][first:after, column[label]].max())
 
         found = [confidence(*row) for row in events[COLUMNS].itertuples(index=False)]
         return events.assign(confidence=np.round(np.array(found, float), 6))

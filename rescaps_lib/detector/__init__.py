@@ -155,7 +155,7 @@ class Detector:
         """Each recording's frame scores, and the clip scores of its highest window."""
         for _, scored in groupby(self._score_windows(recordings), key=itemgetter(0)):
             _, starts, pieces, clips = zip(*scored, strict=True)
-            yield windows.cross_fade(starts, pieces), np.max(clips, axis=0)
+            yield windows.cross_fade(starts, pieces), np.stack(clips).max(axis=0)
 
     def _score_windows(self, recordings: Iterable[Blocks]) -> Iterator[tuple[int, int, Any, Any]]:
         """Each window's recording, first output frame, frame scores and clip scores."""

@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import joblib
 import numpy as np
@@ -22,9 +21,6 @@ from rescaps_lib.features import FrontEnd
 from rescaps_lib.features.front_end import counted
 from rescaps_lib.support.errors import InputError
 from rescaps_lib.support.files import cache_folder, replacing
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 VERSION = 2  # raise it when the same file and front end come to give other features
 CHECKSUM = struct.Struct("<Q")
@@ -97,7 +93,7 @@ def cached(key: tuple[object, ...], compute: Callable[[], bytes | memoryview]) -
     return content
 
 
-def on_all_cores(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def on_all_cores[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """``function`` of each item, in threads: decoding, resampling and FFTs all release Python's lock."""
     # Once glibc has seen a block this large freed, it reuses smaller ones instead of asking the system for
     # fresh pages each time, which took a third of a clip's time.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import soundfile
 import soxr
+from numpy.typing import NDArray
 
 from rescaps_lib.audio import Samples, read_audio
 from rescaps_lib.datasets.mixing.mixer import SAMPLE_RATE, trim
@@ -19,7 +20,9 @@ from rescaps_lib.metrics import score
 RATE = 44_100
 
 
-def as_saved(samples: Samples, decibels: float = 0, rate: int = RATE, *, mp3: bool = False) -> Samples:
+def as_saved(
+    samples: NDArray[np.floating], decibels: float = 0, rate: int = RATE, *, mp3: bool = False
+) -> Samples:
     """After a gain, and after being kept in a 16-bit file of some rate, or in a 32 kbit/s MP3."""
     form = {"format": "MP3", "bitrate_mode": "CONSTANT", "compression_level": 0.99} if mp3 else {}
     file, changed = io.BytesIO(), soxr.resample(samples * 10 ** (decibels / 20), RATE, rate)

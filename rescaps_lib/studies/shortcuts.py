@@ -33,7 +33,7 @@ def flattering_views(epochs: Sequence[Scores], chosen: int, split: Split) -> dic
     errors = np.array(
         [segment_counts(one, split.labels, Decoding(), THRESHOLDS).error_rate for one in epochs]
     )
-    for name, epoch in (("test threshold", chosen), ("test both", errors.min(axis=1).argmin())):
+    for name, epoch in (("test threshold", chosen), ("test both", int(errors.min(axis=1).argmin()))):
         found[f"{name}: τ₂"] = threshold = float(THRESHOLDS[errors[epoch].argmin()])
         found[name] = view(epochs[epoch], split, [0.5], Decoding(threshold))
     return found

@@ -1,9 +1,6 @@
 """The exceptions that a user is shown without a traceback."""
 
 from collections.abc import Mapping
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -17,7 +14,7 @@ class Stopped(KeyboardInterrupt):
         return [str(self)]
 
 
-def choose(kind: str, name: str, choices: Mapping[str, T]) -> T:
+def choose[T](kind: str, name: str, choices: Mapping[str, T]) -> T:
     """Look ``name`` up, or say which names there are."""
     if name not in choices:
         raise InputError(f"There is no {kind} called {name!r}. Choose from: {', '.join(choices)}.")

@@ -2,12 +2,9 @@
 
 import sys
 from collections.abc import Generator, Iterable
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
-
-T = TypeVar("T")
 
 
 def inform(text: str) -> None:
@@ -15,7 +12,7 @@ def inform(text: str) -> None:
     print(text, file=sys.stdout if Console().is_jupyter else sys.stderr, flush=True)
 
 
-def with_bar(items: Iterable[T], total: int, description: str) -> Generator[T]:
+def with_bar[T](items: Iterable[T], total: int, description: str) -> Generator[T]:
     """Yield the items under a bar, which goes away when they end."""
     console = Console(stderr=True)
     if not console.is_jupyter:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import keras
 
@@ -36,7 +36,7 @@ from rescaps_lib.training.run_folder import finished_run, reserved
 from rescaps_lib.training.self_training import self_labelled
 from rescaps_lib.training.transfer import copy_weights, load_pretrained
 
-Model: TypeAlias = str | keras.Model | Callable[[int], keras.Model]
+type Model = str | keras.Model | Callable[[int], keras.Model]
 
 
 def train(

@@ -38,7 +38,7 @@ def _place_one_of_each_class(
             if covered[label] or not len(free):
                 continue
             # Avoid a recording that a later split needs for some other class, then aim at the right length.
-            wasted = tags[np.ix_(free, covered & (spare < len(shares) - part))].sum(axis=1)
+            wasted = tags[free][:, covered & (spare < len(shares) - part)].sum(axis=1)
             misfit = np.abs(seconds[free] - share * seconds[holders].sum())
             chosen = free[np.lexsort([misfit, wasted])[0]]
             split[chosen] = part

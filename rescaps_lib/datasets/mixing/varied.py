@@ -50,7 +50,7 @@ def scene(sources: Sources, others: Sources | None, split: str, number: int, *, 
     for column in rng.integers(len(sources.classes), size=count):
         track = _track(sources.draw(split, sources.classes[column], rng), rate, rng, repeated=0.35)
         add_event(mix, active[:, column], track * random_gain(rng, 0, 12), sounding(track))
-        pitches.append(rate / np.pi * np.arcsin(min(np.diff(track).std() / 2, 1)))
+        pitches.append(rate / np.pi * np.arcsin(np.minimum(np.diff(track).std() / 2, 1)))
 
     # One other sound may fill the scene, and another come and go.
     for repeated, highest in [(1.0, 0 if count else 10), (0.3, 12)]:
@@ -102,8 +102,8 @@ def background(rate: int, rng: Generator) -> Samples:
     noise = coloured(rate, rng, hum=rng.random() < 0.35)
     if rng.random() < 0.4:
         turns = rng.standard_normal(rng.choice([3, 6, 20, 80]), np.float32)
-        swell = np.interp(np.linspace(0, len(turns) - 1, 2000), range(len(turns)), np.exp(0.7 * turns))
-        swell = np.repeat(swell.astype(np.float32), -(-len(noise) // 2000))[: len(noise)]
+        curve = np.interp(np.linspace(0, len(turns) - 1, 2000), range(len(turns)), np.exp(0.7 * turns))
+        swell = np.repeat(curve.astype(np.float32), -(-len(noise) // 2000))[: len(noise)]
         noise += coloured(rate, rng, hum=rng.random() < 0.3) * swell * random_gain(rng, -12, 6)
     return noise / noise.std()
 

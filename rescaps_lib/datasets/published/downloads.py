@@ -5,7 +5,6 @@ A part is judged by its files, never by its folders, so a download that was cut 
 
 import gzip
 import hashlib
-import shutil
 import sys
 import tarfile
 import tempfile
@@ -148,14 +147,7 @@ def _unpack(download: Path, folder: Path) -> None:
         with zipfile.ZipFile(download) as archive:
             archive.extractall(folder)
     elif download.name.endswith(".tar.gz"):
-        # Plain files only, and by hand: before Python 3.11.4, ``extractall`` has no safe filter.
         with tarfile.open(download) as tar:
-            for member in tar:
-                if not (target := folder / member.name).resolve().is_relative_to(folder.resolve()):
-                    raise tarfile.TarError(f"{member.name} lies outside its folder")
-                if member.isfile() and (content := tar.extractfile(member)):
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    with target.open("wb") as file:
-                        shutil.copyfileobj(content, file)
+            tar.extractall(folder, (member for member in tar if member.isfile()), filter="data")
     else:
         download.replace(folder / download.name)

@@ -105,7 +105,7 @@ def card(
     if samples is not None:
         log_mels = front_end.mels.log_mel(samples)
         limits = tuple(
-            np.percentile(log_mels[log_mels >= min(log_mels.max(), front_end.floor + 1)], [2, 100])
+            np.percentile(log_mels[log_mels >= min(float(log_mels.max()), front_end.floor + 1)], [2, 100])
         )
         plots.spectrogram(next(axes), log_mels, front_end.mels.frame_seconds, unit=None, limits=limits)
     first = int(start / scores.frame_seconds)
