@@ -42,6 +42,13 @@ def test_the_verdicts_are_the_scorecards():
     assert ("provisional" in text) == card["outdated_runs"].any()
 
 
+def test_the_short_cuts_are_the_studys():
+    rows = cached_results("shortcuts").rows.query("name == 'Single CapsNet'").set_index("series")
+    fair, text = rows.loc["fairly scored"], " ".join(README.split())
+    assert f"has ER {fair['segment_er']:.2f}, where its paper reports {fair['paper_segment_er']:.2f}" in text
+    assert f"the same networks to {rows.loc['all three', 'segment_er']:.2f}." in text
+
+
 def test_the_speed_is_the_benchmarks():
     step = benchmark("cpu")["rows"][0]
     assert f"{step['baseline_seconds'] / step['seconds']:.1f}× as fast" in README
