@@ -1,7 +1,5 @@
 """Capsule networks for sound event detection."""
 
-import os
-import platform
 import sys
 from importlib import import_module
 from typing import Any
@@ -10,9 +8,6 @@ from rescaps_lib.support.logs import hide_tensorflow_logs
 
 __version__ = "0.5.0"
 
-if (sys.platform, platform.machine()) == ("linux", "x86_64"):
-    # By itself TensorFlow uses oneDNN only on the newest CPUs, though older ones train much faster with it.
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 if "ipykernel" in sys.modules:
     hide_tensorflow_logs()
 

@@ -1,8 +1,3 @@
-import os
-import platform
-import subprocess
-import sys
-
 import keras
 import pytest
 
@@ -32,12 +27,3 @@ def test_reduced_precision_is_chosen_only_where_the_hardware_has_it(
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", one_dnn)
     assert hardware.resolve_precision("auto") == expected
     assert hardware.resolve_precision("float32") == "float32"
-
-
-@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs Linux on x86")
-@pytest.mark.parametrize(("chosen", "is_on"), [({}, True), ({"TF_ENABLE_ONEDNN_OPTS": "0"}, False)])
-def test_tensorflow_uses_one_dnn_unless_it_is_turned_off(chosen, is_on):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_")} | chosen
-    command = [sys.executable, "-c", "import rescaps_lib, tensorflow"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    assert ("oneDNN custom operations are on" in done.stderr) == is_on
