@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from rescaps_lib.support.hardware import gpus
 
 WINDOWS_AT_ONCE = 120  # the most that a detector asks for in one call
-CPU_BATCH_SIZES = (1, 4, 8, 12, 16, 20)  # a CPU minds padding, and a GPU does not
+# A CPU minds padding, and a GPU does not. For why none is 1, see ``layers.fast.convolutions``.
+CPU_BATCH_SIZES = (2, 4, 8, 12, 16, 20)
 Weights = list[NDArray[np.float32]]  # in the order of ``keras.Model.weights``
 
 # TensorFlow takes the tracing of several models for a mistake.

@@ -44,12 +44,18 @@ def network(weight: Weight) -> keras.Model:
     def dense(name: str, x: Any, activation: str | None = None) -> Any:
         return given(layers.Dense(len(weight(f"{name}.bias")), activation), pair(name), x)
 
+    def convolved(name: str, x: Any, stride: int) -> Any:
+        """A dense layer on each three frames, since ``Conv1D`` is very slow with one clip on some CPUs."""
+        (kernel, bias), padded = pair(name), layers.ZeroPadding1D(1)(x)
+        neighbours = layers.Concatenate()(
+            [padded[:, first : first - 2 or None : stride] for first in range(3)]
+        )
+        return given(layers.Dense(len(bias), "gelu"), [kernel.reshape(-1, len(bias)), bias], neighbours)
+
     table = weight("embed_positions.weight")
     width, size = table.shape[1], table.shape[1] // HEADS
-    x = log_mels = keras.Input((None, 80))
-    places = keras.Input((None,), dtype="int32")
-    for name, stride in (("conv1", 1), ("conv2", 2)):
-        x = given(layers.Conv1D(width, 3, stride, activation="gelu"), pair(name), layers.ZeroPadding1D(1)(x))
+    log_mels, places = keras.Input((None, 80)), keras.Input((None,), dtype="int32")
+    x = convolved("conv2", convolved("conv1", log_mels, stride=1), stride=2)
     x = x + (embedded := given(layers.Embedding(*table.shape), [table], places))
     for block in (f"layers.{number}" for number in range(DEPTH)):
         *inward, kernel, bias = (

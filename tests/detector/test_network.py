@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import pytest
 
-from rescaps_lib.detector.network import WINDOWS_AT_ONCE, Network, plan_batches
+from rescaps_lib.detector.network import CPU_BATCH_SIZES, WINDOWS_AT_ONCE, Network, plan_batches
 from rescaps_lib.models.parts import sigmoid_head
 from tests import oracle
 from tests.gradients import normal
@@ -27,6 +27,6 @@ def test_any_number_of_windows_gets_the_mean_of_the_members_scores(batch_sizes, 
 
 def test_any_number_of_windows_needs_at_most_two_sizes_and_little_padding():
     for count in range(1, WINDOWS_AT_ONCE + 1):
-        plan = plan_batches(count, (1, 4, 8, 12, 16, 20))
+        plan = plan_batches(count, CPU_BATCH_SIZES)
         assert len(set(plan)) <= 2 and 0 <= sum(plan) - count <= min(9, plan[-1] // 2)
         assert plan_batches(count, (WINDOWS_AT_ONCE,)) == [WINDOWS_AT_ONCE]

@@ -11,8 +11,9 @@ KINDS = [(Conv1D, keras.layers.Conv1D, (8, 1024, 2)), (Conv2D, keras.layers.Conv
 
 
 @pytest.mark.parametrize(("kind", "stock", "shape"), KINDS)
-@pytest.mark.parametrize("use_bias", [True, False])
-def test_convolutions_equal_those_of_keras(kind, stock, shape, use_bias):
+@pytest.mark.parametrize(("use_bias", "batch"), [(True, 8), (False, 8), (True, 1)])
+def test_convolutions_equal_those_of_keras(kind, stock, shape, use_bias, batch):
+    shape = (batch, *shape[1:])
     ours, theirs = (make(3, 3, strides=2, activation="relu", use_bias=use_bias) for make in (kind, stock))
     for layer in (ours, theirs):
         layer.build(shape)

@@ -1,8 +1,8 @@
 """Substitutes for a few layers. Each takes the options of the layer that it replaces, and gives its results.
 
 Routing, batch norm and dropout each save over a tenth of a training step, and the gate a fifth of a
-prediction. The convolutions keep their biases' gradients right in reduced precision.
-A float32 prediction uses only ordinary operations, so that it can be exported.
+prediction. The convolutions keep their biases' gradients right in reduced precision, and stay quick
+with a batch of one. A float32 prediction uses only ordinary operations, so that it can be exported.
 """
 
 from typing import Any

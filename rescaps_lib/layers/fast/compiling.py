@@ -33,6 +33,11 @@ def tracing_for_cpu() -> bool:
     return tf.inside_function() and on_cpu()
 
 
+def eagerly_on_cpu() -> bool:
+    """Whether TensorFlow is running each operation on the CPU as it comes."""
+    return keras.backend.backend() == "tensorflow" and on_cpu() and not tracing_for_cpu()
+
+
 def fused(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """Run a function of tensors, and its gradient, each in one pass over memory.
 

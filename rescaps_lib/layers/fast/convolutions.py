@@ -1,9 +1,9 @@
-"""Keras's convolutions, with their biases' gradients summed in float32."""
+"""Keras's convolutions, steered round two faults of the back ends."""
 
 import keras
 from keras import ops
 
-from rescaps_lib.layers.fast.compiling import tracing_for_cpu
+from rescaps_lib.layers.fast.compiling import eagerly_on_cpu, tracing_for_cpu
 from rescaps_lib.layers.types import Tensor
 from rescaps_lib.support.hardware import fastest_precision
 
@@ -25,11 +25,24 @@ class BiasInFloat32(keras.Layer):
         return self.activation(y + ops.cast(everywhere, y.dtype))
 
 
+class NeverAlone(keras.Layer):
+    """A batch of one is convolved as two copies.
+
+    Given a single example, TensorFlow asks oneDNN for a layout of the kernel that has fast code only for
+    AVX-512. On other CPUs, the convolution then takes hundreds of times as long.
+    """
+
+    def call(self, inputs: Tensor) -> Tensor:
+        if inputs.shape[0] == 1 and eagerly_on_cpu():  # a graph may be exported, so it is left as it is
+            return super().call(ops.concatenate([inputs, inputs]))[:1]
+        return super().call(inputs)
+
+
 @keras.saving.register_keras_serializable("rescaps")
-class Conv1D(BiasInFloat32, keras.layers.Conv1D):
+class Conv1D(BiasInFloat32, NeverAlone, keras.layers.Conv1D):
     pass
 
 
 @keras.saving.register_keras_serializable("rescaps")
-class Conv2D(BiasInFloat32, keras.layers.Conv2D):
+class Conv2D(BiasInFloat32, NeverAlone, keras.layers.Conv2D):
     pass
