@@ -31,6 +31,11 @@ def rescaps(*arguments):
     return result
 
 
+def said_by_a_process(*arguments):
+    """The whole command, which sets up TensorFlow in its own way."""
+    return subprocess.run([*MAIN, *arguments], capture_output=True, text=True, check=True).stderr
+
+
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     """Street scenes to learn from, and others whose sounds are new. Each label holds a comma."""
@@ -46,7 +51,7 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run(home):
-    said = rescaps(*TRAIN, home / "my sounds", "--out", home / "my run").stderr
+    said = said_by_a_process(*TRAIN, home / "my sounds", "--out", home / "my run")
     assert said.index("Found 48 labelled recordings") < said.index("Epoch 1/3")
     return home / "my run"
 
@@ -78,7 +83,7 @@ def test_ctrl_c_says_how_to_go_on_and_an_augmented_run_ends_as_an_unbroken_one(h
         process.send_signal(signal.SIGINT)
         rest = process.stderr.read()
     assert process.returncode == 130 and re.fullmatch(r"(Epoch .*\n)*Stopped\. The same command .*\n", rest)
-    assert "Resuming after epoch" in rescaps(*command).stderr
+    assert "Resuming after epoch" in said_by_a_process(*command)
     assert_same_run(Run.load(home / "stopped"), Run.load(run))
 
 

@@ -2,6 +2,7 @@
 
 import faulthandler
 import os
+import platform
 import sys
 import warnings
 from pathlib import Path
@@ -37,6 +38,9 @@ def main() -> None:
     # Not only when it is unset: a notebook that has imported TensorFlow hands its commands a 1.
     if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0" and loads_keras:
         _silence_native_logs()
+    if sys.argv[1:2] in (["train"], ["reproduce"]) and platform.machine() == "x86_64":
+        # Not on import: it would make a reader's own convolutions of a single clip very slow.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     try:
         app()
     except InputError as error:

@@ -14,7 +14,7 @@ import soundfile
 from typer.testing import CliRunner
 
 from rescaps_lib import InputError, training
-from rescaps_lib.cli import app
+from rescaps_lib.cli import app, main
 from rescaps_lib.records import Run
 from tests.toy import RUN_V1, assert_same_run, contents
 
@@ -52,6 +52,12 @@ def invoke(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
+def in_a_process(*arguments, check=True, **options):
+    """The whole command, which sets up TensorFlow in its own way."""
+    whole = [sys.executable, "-c", "from rescaps_lib.cli import main; main()", *map(str, arguments)]
+    return subprocess.run(whole, capture_output=True, text=True, check=check, **options)
+
+
 @contextmanager
 def killed_afterwards(arguments, name, count):
     process = subprocess.Popen(
@@ -70,7 +76,7 @@ def wait_until_frozen(process):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(command, tmp_path):
-    unbroken = invoke(*command, "--out", tmp_path / "unbroken")
+    unbroken = in_a_process(*command, "--out", tmp_path / "unbroken")
     out = tmp_path / "killed"
     command = [*command, "--out", str(out)]
 
@@ -81,7 +87,8 @@ def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(command, t
             invoke(*command)
         assert contents(out) == before and any(name.startswith(".partial") for name in before)
     # Nothing of TensorFlow's is among what it said.
-    assert without_figures(process.stderr.read()) == without_figures(unbroken.stderr)[:-4]
+    said_by_us = invoke(*command[:-1], tmp_path / "here").stderr
+    assert without_figures(process.stderr.read()) == without_figures(said_by_us)[:-4]
 
     with killed_afterwards(command, "checkpoint.npz", 3) as process:  # as an epoch runs
         said = next(line for line in process.stderr if line.startswith(("Resuming", "Epoch")))
@@ -91,7 +98,7 @@ def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(command, t
         wait_until_frozen(process)
     assert "warning" not in process.stderr.read().lower()  # it has got through scoring and plotting
 
-    resumed = invoke(*command)
+    resumed = in_a_process(*command)
     assert "Resuming after epoch 4." in resumed.stderr
     assert_same_run(Run.load(out), Run.load(tmp_path / "unbroken"))
     assert resumed.stdout == unbroken.stdout.replace("unbroken", "killed")
@@ -116,10 +123,7 @@ def test_each_fold_and_seed_has_a_default_folder_of_its_own(monkeypatch):
 def test_an_expected_error_is_one_line_and_nothing_else(tmp_path, arguments, message):
     for name in ("a.wav", "detector.json"):
         (tmp_path / name).touch()
-    code = "from rescaps_lib.cli import main; main()"
-    done = subprocess.run(
-        [sys.executable, "-c", code, *arguments], cwd=tmp_path, capture_output=True, text=True
-    )
+    done = in_a_process(*arguments, check=False, cwd=tmp_path)
     (line,) = done.stderr.splitlines()
     assert (done.returncode, done.stdout) == (1, "") and line.startswith("Error: ") and message in line
 
@@ -130,3 +134,23 @@ def test_a_warning_is_one_plain_line():
     )
     done = subprocess.run([sys.executable, "-c", code, "train"], capture_output=True, text=True, check=True)
     assert done.stderr == "Warning: Look.\n"
+
+
+@pytest.mark.parametrize(
+    ("machine", "command", "chosen", "expected"),
+    [
+        ("x86_64", "train", None, "1"),
+        ("x86_64", "reproduce", None, "1"),
+        ("x86_64", "train", "0", "0"),
+        ("aarch64", "train", None, None),
+    ],
+)
+def test_the_commands_that_train_turn_on_one_dnn(monkeypatch, machine, command, chosen, expected):
+    environment = {"TF_CPP_MIN_LOG_LEVEL": "0"} | ({"TF_ENABLE_ONEDNN_OPTS": chosen} if chosen else {})
+    monkeypatch.setattr("os.environ", environment)
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    monkeypatch.setattr("sys.argv", ["rescaps", command])
+    monkeypatch.setattr("warnings.formatwarning", None)  # so that it is put back
+    monkeypatch.setattr("rescaps_lib.cli.app", lambda: None)
+    main()
+    assert environment.get("TF_ENABLE_ONEDNN_OPTS") == expected
