@@ -43,10 +43,11 @@ def test_the_verdicts_are_the_scorecards():
 
 
 def test_the_short_cuts_are_the_studys():
-    rows = cached_results("shortcuts").rows.query("name == 'Single CapsNet'").set_index("series")
+    rows = cached_results("shortcuts").rows.query("name == 'Late fusion'").set_index("series")
     fair, text = rows.loc["fairly scored"], " ".join(README.split())
     assert f"has ER {fair['segment_er']:.2f}, where its paper reports {fair['paper_segment_er']:.2f}" in text
     assert f"the same networks to {rows.loc['all three', 'segment_er']:.2f}." in text
+    assert f"formula for ER, gives {rows.loc['tuned, with 3', 'segment_er']:.2f}." in text
 
 
 def test_the_speed_is_the_benchmarks():

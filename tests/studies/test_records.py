@@ -37,7 +37,7 @@ def test_the_stored_default_options_are_the_models(model):
     assert DEFAULT_OPTIONS[model] | {"bands": 0} == options, "Update stored/model_options.json."
 
 
-@pytest.mark.parametrize("study", ["precision", "beyond-esc10", "shortcuts"])
+@pytest.mark.parametrize("study", ["precision", "beyond-esc10", "beyond-tut", "shortcuts"])
 def test_these_studies_rest_on_sound_runs(study):
     assert not results(study).warning
 
