@@ -19,9 +19,9 @@ from rescaps_lib import Detector, cli, score, training
 from rescaps_lib.datasets import soundscapes
 from rescaps_lib.exports import to_audacity
 from rescaps_lib.records import Run
+from tests.command import MAIN, in_a_process
 from tests.toy import RUN_V1, assert_same_run
 
-MAIN = [sys.executable, "-c", "from rescaps_lib.cli import main; main()"]
 TRAIN = ["train", "compact", "--start-from", "shipped", "--epochs", "3", "--data"]
 
 
@@ -29,11 +29,6 @@ def rescaps(*arguments):
     result = CliRunner().invoke(cli.app, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.stderr
     return result
-
-
-def said_by_a_process(*arguments):
-    """The whole command, which sets up TensorFlow in its own way."""
-    return subprocess.run([*MAIN, *arguments], capture_output=True, text=True, check=True).stderr
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +46,7 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run(home):
-    said = said_by_a_process(*TRAIN, home / "my sounds", "--out", home / "my run")
+    said = in_a_process(*TRAIN, home / "my sounds", "--out", home / "my run").stderr
     assert said.index("Found 48 labelled recordings") < said.index("Epoch 1/3")
     return home / "my run"
 
@@ -83,7 +78,7 @@ def test_ctrl_c_says_how_to_go_on_and_an_augmented_run_ends_as_an_unbroken_one(h
         process.send_signal(signal.SIGINT)
         rest = process.stderr.read()
     assert process.returncode == 130 and re.fullmatch(r"(Epoch .*\n)*Stopped\. The same command .*\n", rest)
-    assert "Resuming after epoch" in said_by_a_process(*command)
+    assert "Resuming after epoch" in in_a_process(*command).stderr
     assert_same_run(Run.load(home / "stopped"), Run.load(run))
 
 

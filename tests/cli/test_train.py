@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from rescaps_lib import InputError, training
 from rescaps_lib.cli import app, main
 from rescaps_lib.records import Run
+from tests.command import in_a_process
 from tests.toy import RUN_V1, assert_same_run, contents
 
 # The command, which freezes with half a file on disk when it writes some name for the n-th time.
@@ -50,12 +51,6 @@ def command(tmp_path_factory):
 
 def invoke(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-
-
-def in_a_process(*arguments, check=True, **options):
-    """The whole command, which sets up TensorFlow in its own way."""
-    whole = [sys.executable, "-c", "from rescaps_lib.cli import main; main()", *map(str, arguments)]
-    return subprocess.run(whole, capture_output=True, text=True, check=check, **options)
 
 
 @contextmanager
