@@ -42,6 +42,10 @@ def test_these_studies_rest_on_sound_runs(study):
     assert not results(study).warning
 
 
+def test_the_short_cuts_are_measured_for_every_model():
+    assert results("shortcuts").owed == []
+
+
 def test_runs_that_are_compared_were_tested_on_the_same_reference():
     sizes = {}
     for folder in FOLDERS:
