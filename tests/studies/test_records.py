@@ -38,12 +38,10 @@ def test_the_stored_default_options_are_the_models(model):
 
 
 @pytest.mark.parametrize("study", ["precision", "beyond-esc10", "beyond-tut", "shortcuts"])
-def test_these_studies_rest_on_sound_runs(study):
-    assert not results(study).warning
-
-
-def test_the_short_cuts_are_measured_for_every_model():
-    assert results("shortcuts").owed == []
+def test_these_studies_are_complete_and_rest_on_sound_runs(study):
+    table = results(study)
+    assert not table.warning
+    assert table.owed == []
 
 
 def test_runs_that_are_compared_were_tested_on_the_same_reference():
