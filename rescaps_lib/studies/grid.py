@@ -31,6 +31,7 @@ class Variant:
     first_seed: int = 0
     refit: bool = False  # train on the validation split too; the recipe must leave it nothing to choose
     every_epoch: bool = False  # also score each epoch on the test fold, for the studies of biases
+    every_fold: bool = False  # and score the last fold's run on all four, for the second short cut
     overlap: bool = False  # also score the soundscapes of ``overlap_split``
     clips: int | None = None  # of ``load_dataset``
 

@@ -83,9 +83,9 @@ def _without_edges(detector: Detector, dataset: Dataset) -> dict[str, Any]:
 
 
 def _views_of_epochs(job: Job, run: Run) -> dict[str, Any]:
-    """A run's flattering views. The last fold's run is also scored on the other folds, which it has met."""
+    """A run's flattering views. The last fold's run may also be scored on the others, which it has met."""
     scorer, each = Detector.load(run.folder), []
-    for fold in TUT_FOLDS if job.fold == TUT_FOLDS[-1] else [job.fold]:
+    for fold in TUT_FOLDS if job.variant.every_fold and job.fold == TUT_FOLDS[-1] else [job.fold]:
         split, epochs = load_fold(job, fold).test, []
         for epoch in run.history["epoch"]:
             scorer.network.model.set_weights(read_arrays(run.folder / "epochs" / f"{epoch}.npz"))

@@ -33,9 +33,17 @@ def test_only_the_studies_of_biases_use_a_flattering_view():
     }
 
 
+def test_only_the_models_of_this_study_are_scored_on_every_fold():
+    ours = {job.folder for job in STUDY.jobs("paper")}
+    for job in (job for study in STUDIES.values() for job in study.jobs("paper")):
+        assert job.variant.every_fold == (job.folder in ours), job.folder
+
+
 @pytest.mark.usefixtures("small_tut")
 def test_the_last_folds_run_stores_every_view_that_the_study_reads(tmp_path):
-    variant = Variant("tiny", "mlp", changes={"epochs": 2}, precision="float32", every_epoch=True)
+    variant = Variant(
+        "tiny", "mlp", changes={"epochs": 2}, precision="float32", every_epoch=True, every_fold=True
+    )
     job = Job(variant, "tut2017", "paper", 0, 4)
     running.run_jobs([job], tmp_path / "runs")
     folder = finding.find(job, tmp_path / "runs")

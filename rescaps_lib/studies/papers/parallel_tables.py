@@ -8,12 +8,12 @@ from rescaps_lib.studies.grid import Row, Study, Variant
 PAPER_DATA = "TUT Sound Events 2017, split not stated"
 METRICS = ("segment_er", "segment_f")
 SYMMETRIC, ASYMMETRIC = ((3, 3), (5, 5), (7, 7)), ((3, 3), (5, 3), (7, 3))
+BEST_KERNEL = (7, 3)  # the paper's, which stands for the single CapsNet in Table II
 
 
 def single(time: int, frequency: int) -> Variant:
-    return Variant(
-        f"capsnet-{time}x{frequency}", "capsnet", {"kernels": ((time, frequency),)}, every_epoch=True
-    )
+    key, kernel = f"capsnet-{time}x{frequency}", (time, frequency)
+    return Variant(key, "capsnet", {"kernels": (kernel,)}, every_epoch=True, every_fold=kernel == BEST_KERNEL)
 
 
 def parallel(fusion: str, kernels: tuple[tuple[int, int], ...], first_pool: str) -> Variant:
@@ -23,8 +23,9 @@ def parallel(fusion: str, kernels: tuple[tuple[int, int], ...], first_pool: str)
     )
 
 
-MLP, CRNN = Variant("mlp", "mlp"), Variant("crnn", "crnn", every_epoch=True)
-EARLY, LATE = parallel("early", ASYMMETRIC, "average"), parallel("late", ASYMMETRIC, "average")
+MLP, CRNN = Variant("mlp", "mlp"), Variant("crnn", "crnn", every_epoch=True, every_fold=True)
+EARLY = replace(parallel("early", ASYMMETRIC, "average"), every_fold=True)
+LATE = replace(parallel("late", ASYMMETRIC, "average"), every_fold=True)
 WEAK_RESCAPSNET = Variant("rescapsnet-weak", "rescapsnet", {"frames": 496}, labels="weak")
 
 
@@ -59,7 +60,7 @@ TABLE_2 = table(
     row("MLP", MLP, 0.9358, "CRNN"),
     row("CRNN", CRNN, 0.7914, "CRNN"),
     Row("Vesperini et al.", (), paper={"segment_er": 0.58}),
-    row("Single CapsNet", single(7, 3), 0.5712, "CRNN"),
+    row("Single CapsNet", single(*BEST_KERNEL), 0.5712, "CRNN"),
     row("Early fusion", EARLY, 0.5347, "CRNN"),
     row("Late fusion", LATE, 0.5234, "CRNN"),
     Row("ResCapsnet, weak labels", (WEAK_RESCAPSNET,), against="CRNN"),
