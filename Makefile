@@ -17,8 +17,10 @@ book: .venv/installed
 	RESCAPS_BOOK_DATA=$(DATA) $(BIN)/jupyter-book build . --warningiserror --keep-going
 
 # The tests' networks are tiny, so a worker's threads would only take turns away from the other workers.
+# xdist would start with the files that have most tests, and end with one worker on a few very long ones.
 test: .venv/installed
-	OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 \
+		--dist loadfile --no-loadscope-reorder
 
 test-book: book
 	$(BIN)/pytest tests/book
