@@ -37,7 +37,9 @@ def test_the_stored_default_options_are_the_models(model):
     assert DEFAULT_OPTIONS[model] | {"bands": 0} == options, "Update stored/model_options.json."
 
 
-@pytest.mark.parametrize("study", ["precision", "beyond-esc10", "beyond-tut", "shortcuts"])
+@pytest.mark.parametrize(
+    "study", ["precision", "beyond-esc10", "beyond-tut", "shortcuts", "parallel-table-5"]
+)
 def test_these_studies_are_complete_and_rest_on_sound_runs(study):
     table = results(study)
     assert not table.warning
