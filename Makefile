@@ -9,6 +9,10 @@ BIN := .venv/bin
 DATA ?= $(RESCAPS_BOOK_DATA)
 # Without --compile, a dependency's SyntaxWarning would come at its first import, and fail a chapter.
 INSTALL := pip install --quiet --compile --constraint constraints.txt
+# Linux's malloc returns each large tensor to the system, and every training step pays to get it back.
+export MALLOC_MMAP_MAX_ := 0
+export MALLOC_TRIM_THRESHOLD_ := 1000000000
+export MALLOC_ARENA_MAX := 1
 
 .PHONY: book test test-book lint constraints clean
 
