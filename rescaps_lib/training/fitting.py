@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import keras
 from keras.optimizers import schedules
@@ -41,7 +42,7 @@ def fit(
 ) -> None:
     """Train a compiled model through those epochs of the batches' recipe that are not ``finished`` yet."""
     model.fit(
-        batches,
+        _without_autotuning(batches) if keras.backend.backend() == "tensorflow" else batches,
         initial_epoch=finished,
         epochs=batches.recipe.epochs,
         callbacks=[
@@ -52,3 +53,20 @@ def fit(
         shuffle=False,  # the batches are drawn at random already
         verbose=0,
     )
+
+
+def _without_autotuning(batches: Batches) -> Any:
+    """The batches as a ``tf.data.Dataset`` that reads a fixed number ahead.
+
+    Keras would let TensorFlow tune that number, in a thread that naps for up to a minute. On a busy
+    machine the thread often misses the signal to stop, and the next epoch waits until it wakes.
+    """
+    import tensorflow as tf
+
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    signature = tf.nest.map_structure(lambda x: tf.TensorSpec((None, *x.shape[1:]), x.dtype), batches[0])
+    steps = range(len(batches))
+    dataset = tf.data.Dataset.from_generator(lambda: (batches[i] for i in steps), output_signature=signature)
+    dataset = dataset.apply(tf.data.experimental.assert_cardinality(len(steps)))
+    return dataset.prefetch(4).with_options(options)

@@ -1,4 +1,6 @@
 from dataclasses import replace
+from functools import partial
+from unittest.mock import Mock
 
 import keras
 import numpy as np
@@ -59,6 +61,31 @@ def test_steps_follow_the_optimisers_equations_at_each_epochs_rate(update, cosin
             weights -= rate * move
     moves(model, recipe)
     np.testing.assert_allclose(np.vstack(model.get_weights()), weights, rtol=1e-3, atol=2e-3)
+
+
+def test_fit_ends_with_the_very_weights_of_a_plain_fit():
+    recipe = Recipe(epochs=3, batch_size=16, decay=1.0, augmentation=Augmentation())
+
+    def weights_after(training):
+        keras.utils.set_random_seed(0)
+        model = logistic_regression()
+        compile_by(recipe, model)
+        training(model, Batches(DATA, model, recipe=recipe))
+        return np.vstack(model.get_weights())
+
+    def plainly(model, batches):
+        start = keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: batches.start_epoch(epoch + 1))
+        model.fit(batches, epochs=3, callbacks=[start], shuffle=False, verbose=0)
+
+    np.testing.assert_array_equal(weights_after(partial(fit, callbacks=[])), weights_after(plainly))
+
+
+@pytest.mark.skipif(keras.backend.backend() != "tensorflow", reason="only TensorFlow has the thread")
+def test_fit_starts_no_autotuning_thread_for_an_epoch_to_wait_for():
+    model = logistic_regression()
+    model.fit = Mock()
+    fit(model, Batches(DATA, model), [])
+    assert model.fit.call_args.args[0].options().autotune.enabled is False
 
 
 ONE_STEP = Recipe(epochs=1, batch_size=96, optimizer="adadelta", learning_rate=1.0)
