@@ -6,7 +6,7 @@ from typing import Any
 
 from rescaps_lib.support.logs import hide_tensorflow_logs
 
-__version__ = "0.5.6"
+__version__ = "0.5.7"
 
 if "ipykernel" in sys.modules:
     hide_tensorflow_logs()

@@ -38,7 +38,7 @@ def test_the_stored_default_options_are_the_models(model):
 
 
 @pytest.mark.parametrize(
-    "study", ["precision", "beyond-esc10", "beyond-tut", "shortcuts", "parallel-table-5"]
+    "study", ["precision", "beyond-esc10", "beyond-tut", "shortcuts", "parallel-table-4", "parallel-table-5"]
 )
 def test_these_studies_are_complete_and_rest_on_sound_runs(study):
     table = results(study)
